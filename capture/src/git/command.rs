@@ -1,0 +1,132 @@
+//! Builds git commands that only read, whatever the repository's or the person's settings say.
+
+use std::{
+    ffi::{OsStr, OsString},
+    io,
+    path::{Path, PathBuf},
+    process::{Command, Output, Stdio},
+};
+
+use hookctl_wire::{Error, Result};
+
+/// Settings that would run a program, write the index, or change the shape of git's output.
+const OVERRIDES: &[&str] = &[
+    "core.fsmonitor=false",
+    "core.quotePath=false",
+    "color.ui=false",
+    "color.status=false",
+    "color.diff=false",
+    "diff.autoRefreshIndex=false",
+    "diff.suppressBlankEmpty=false",
+    "diff.ignoreSubmodules=none",
+    "grep.patternType=fixed",
+    "i18n.logOutputEncoding=UTF-8",
+    "log.showSignature=false",
+    "log.showRoot=true",
+    "log.follow=false",
+    "log.mailmap=true",
+    "status.relativePaths=false",
+    "status.aheadBehind=true",
+    "protocol.allow=never",
+];
+
+/// What a git hook inherits about its own repository, and what would change how arguments are read.
+const INHERITED: &[&str] = &[
+    "GIT_ALTERNATE_OBJECT_DIRECTORIES",
+    "GIT_COMMON_DIR",
+    "GIT_CONFIG",
+    "GIT_CONFIG_COUNT",
+    "GIT_CONFIG_PARAMETERS",
+    "GIT_DIFF_OPTS",
+    "GIT_DIR",
+    "GIT_EXTERNAL_DIFF",
+    "GIT_GLOB_PATHSPECS",
+    "GIT_GRAFT_FILE",
+    "GIT_ICASE_PATHSPECS",
+    "GIT_IMPLICIT_WORK_TREE",
+    "GIT_INDEX_FILE",
+    "GIT_LITERAL_PATHSPECS",
+    "GIT_NOGLOB_PATHSPECS",
+    "GIT_NO_REPLACE_OBJECTS",
+    "GIT_OBJECT_DIRECTORY",
+    "GIT_PREFIX",
+    "GIT_REPLACE_REF_BASE",
+    "GIT_SHALLOW_FILE",
+    "GIT_WORK_TREE",
+];
+
+/// Git, as run in one folder.
+#[derive(Debug, Clone)]
+pub struct Git {
+    dir: PathBuf,
+    settings: Vec<(OsString, OsString)>,
+}
+
+impl Git {
+    pub fn at(dir: impl Into<PathBuf>) -> Self {
+        Self { dir: dir.into(), settings: Vec::new() }
+    }
+
+    pub fn dir(&self) -> &Path {
+        &self.dir
+    }
+
+    /// Overrides one setting. It travels in the environment, where a key may hold any character and reaches submodules.
+    #[must_use]
+    pub fn with(mut self, key: impl Into<OsString>, value: impl Into<OsString>) -> Self {
+        self.settings.push((key.into(), value.into()));
+        self
+    }
+
+    /// A command with no input. Paths that a user supplied go through [`literal`](super::literal) first.
+    pub fn command<A: AsRef<OsStr>>(&self, args: impl IntoIterator<Item = A>) -> Command {
+        let mut command = Command::new("git");
+        command.arg("-C").arg(&self.dir).args(["--no-optional-locks", "--no-pager"]);
+        for setting in OVERRIDES {
+            command.args(["-c", setting]);
+        }
+        for name in INHERITED {
+            command.env_remove(name);
+        }
+        command.env("GIT_CONFIG_COUNT", self.settings.len().to_string());
+        for (n, (key, value)) in self.settings.iter().enumerate() {
+            command.env(format!("GIT_CONFIG_KEY_{n}"), key).env(format!("GIT_CONFIG_VALUE_{n}"), value);
+        }
+        // English messages, UTF-8 for case-insensitive matching, and no transport even where the config allows one.
+        command.envs([
+            ("LC_ALL", "C.UTF-8"),
+            ("LANGUAGE", "en"),
+            ("GIT_NO_LAZY_FETCH", "1"),
+            ("GIT_ALLOW_PROTOCOL", ""),
+            ("GIT_TERMINAL_PROMPT", "0"),
+            ("GIT_FLUSH", "0"),
+        ]);
+        command.args(args).stdin(Stdio::null());
+        command
+    }
+
+    /// Runs git to its end, whatever its exit status.
+    pub fn attempt<A: AsRef<OsStr>>(&self, args: impl IntoIterator<Item = A>) -> Result<Output> {
+        self.command(args).output().map_err(Self::not_started)
+    }
+
+    /// What git printed, or its complaint as the error.
+    pub fn output<A: AsRef<OsStr>>(&self, args: impl IntoIterator<Item = A>) -> Result<Vec<u8>> {
+        let output = self.attempt(args)?;
+        if output.status.success() { Ok(output.stdout) } else { Err(Self::complaint(&output.stderr)) }
+    }
+
+    pub fn not_started(error: io::Error) -> Error {
+        match error.kind() {
+            io::ErrorKind::NotFound => Error::failed("git was not found on PATH")
+                .hint("Install git 2.31 or newer; if the daemon is running, follow with `hookctl daemon restart`."),
+            _ => Error::failed(format!("git could not be started: {error}")),
+        }
+    }
+
+    pub fn complaint(stderr: &[u8]) -> Error {
+        let text = String::from_utf8_lossy(stderr);
+        let said = text.trim();
+        Error::failed(format!("git: {}", said.strip_prefix("fatal: ").unwrap_or(said)))
+    }
+}

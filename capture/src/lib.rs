@@ -1,0 +1,3 @@
+//! What hookctl does before a capture reaches the daemon: git, redaction, snapshots and the spool.
+
+pub mod git;

@@ -1,0 +1,1 @@
+//! The hookctl daemon: watcher, history index, memory and MCP tools.

@@ -1,0 +1,1 @@
+//! The hookctl command line.

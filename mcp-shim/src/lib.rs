@@ -1,0 +1,1 @@
+//! Relays MCP between stdio and the hookctl daemon.

@@ -1,0 +1,1 @@
+//! Sentence embeddings for hookctl's search by meaning.

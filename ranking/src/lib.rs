@@ -1,0 +1,1 @@
+//! Search terms and the scoring of notes and files for hookctl.

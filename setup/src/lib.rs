@@ -1,0 +1,1 @@
+//! Installs hookctl into git hooks, MCP clients and service managers.

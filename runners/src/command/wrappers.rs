@@ -1,0 +1,92 @@
+//! Looks through the programs whose job is to start another.
+
+/// The program's name without its folder.
+pub fn program(word: &str) -> &str {
+    word.rsplit('/').next().unwrap_or(word)
+}
+
+/// Drops what doesn't change which tests run, and says whether `hookctl run` was among it.
+pub fn without_prefixes(mut words: &[String]) -> (&[String], bool) {
+    let mut via_hookctl = false;
+    while let [first, rest @ ..] = words {
+        words = match program(first) {
+            _ if is_assignment(first) => rest,
+            "{" | "!" | "do" | "then" | "if" | "exec" | "nohup" => rest,
+            "command" if rest.first().is_some_and(|word| !word.starts_with('-')) => rest,
+            "env" | "time" | "nice" | "stdbuf" | "xvfb-run" | "sudo" => after_flags(rest, &["-u", "-n"]),
+            "timeout" | "gtimeout" => {
+                after_flags(rest, &["-k", "-s", "--signal", "--kill-after"]).get(1..).unwrap_or(&[])
+            }
+            "hookctl" => match after_flags(rest, &["--repo"]) {
+                [run, rest @ ..] if run == "run" => {
+                    via_hookctl = true;
+                    after_flags(rest, &["--repo", "--agent"])
+                }
+                _ => break,
+            },
+            _ => break,
+        };
+    }
+    (words, via_hookctl)
+}
+
+/// The script of `sh -c SCRIPT`.
+pub fn script(words: &[String]) -> Option<&str> {
+    let (shell, rest) = words.split_first()?;
+    let is_c = |flag: &String| flag.starts_with('-') && !flag.starts_with("--") && flag.ends_with('c');
+    matches!(program(shell), "sh" | "bash" | "zsh" | "dash").then_some(())?;
+    rest.get(rest.iter().position(is_c)? + 1).map(String::as_str)
+}
+
+/// Drops what picks an environment: `uv run`, `npx`, `python -m`, `bundle exec` and their like.
+pub fn without_launchers(mut words: &[String]) -> &[String] {
+    let valued = [
+        "--with",
+        "--extra",
+        "--group",
+        "--python",
+        "--project",
+        "--directory",
+        "--package",
+        "--env-file",
+        "--from",
+        "-p",
+        "-n",
+        "-e",
+        "-W",
+        "-X",
+        "-d",
+    ];
+    while let [first, rest @ ..] = words {
+        let second = rest.first().map_or("", String::as_str);
+        words = match (program(first), second) {
+            ("uv" | "poetry" | "pipenv" | "pdm" | "hatch" | "rye" | "pipx" | "pixi" | "conda" | "coverage", "run")
+            | ("bundle" | "npm" | "pnpm" | "yarn" | "composer", "exec")
+            | ("pnpm" | "yarn", "dlx")
+            | ("bun", "x") => after_flags(&rest[1..], &valued),
+            ("npx" | "bunx" | "pnpx" | "uvx" | "c8" | "nyc" | "php", _) => after_flags(rest, &valued),
+            ("pnpm" | "yarn" | "bun", "jest" | "vitest" | "mocha" | "tsc" | "eslint") => rest,
+            ("cross-env", _) => without_prefixes(rest).0,
+            (name, _) if name.trim_end_matches(|c: char| c.is_ascii_digit() || c == '.') == "python" => {
+                after_flags(rest, &valued)
+            }
+            _ => break,
+        };
+    }
+    words
+}
+
+fn after_flags<'a>(mut words: &'a [String], valued: &[&str]) -> &'a [String] {
+    while let [flag, rest @ ..] = words
+        && flag.starts_with('-')
+    {
+        words = if valued.contains(&&**flag) { rest.get(1..).unwrap_or(&[]) } else { rest };
+    }
+    words
+}
+
+fn is_assignment(word: &str) -> bool {
+    let is_name =
+        |name: &str| !name.is_empty() && name.bytes().all(|byte| byte.is_ascii_alphanumeric() || byte == b'_');
+    word.split_once('=').is_some_and(|(name, _)| is_name(name))
+}

@@ -1,0 +1,258 @@
+//! What a reader records: runs and their cases, with paths still as printed. Every list here is bounded.
+
+use std::hash::{DefaultHasher, Hash, Hasher};
+
+use crate::dispatch::Line;
+use crate::report::Verdict;
+use crate::suite::Suite;
+use crate::text;
+
+pub const MAX_FAILURES: usize = 1_000;
+pub const MAX_TESTS: usize = 50_000;
+const MAX_RUNS: usize = 2_000;
+const MAX_MESSAGE: usize = 2_000;
+const MAX_NAME: usize = 500;
+const MAX_FRAMES: usize = 24;
+
+#[derive(Clone, Copy, Default, PartialEq)]
+pub enum Outcome {
+    Pass,
+    #[default]
+    Fail,
+    Skip,
+    /// Failed, then passed.
+    Retried,
+}
+
+#[derive(Clone, Default, PartialEq)]
+pub struct Frame {
+    pub path: String,
+    pub line: Option<u32>,
+}
+
+/// One test's result, or one error outside any test.
+#[derive(Clone, Default)]
+pub struct Case {
+    pub outcome: Outcome,
+    pub suite: Suite,
+    pub name: Option<String>,
+    /// Places that may be to blame, best first.
+    pub frames: Vec<Frame>,
+    pub message: String,
+}
+
+impl Case {
+    pub fn new(outcome: Outcome, suite: Suite, name: &str) -> Self {
+        Self { outcome, suite, name: Some(bounded_name(name)), ..Self::default() }
+    }
+
+    /// A compiler's or linter's error.
+    pub fn error(path: &str, line: u32, message: &str) -> Self {
+        let mut case = Self::unnamed(message);
+        case.at(path, line);
+        case
+    }
+
+    pub fn unnamed(message: &str) -> Self {
+        let mut case = Self::default();
+        case.say(message);
+        case
+    }
+
+    /// Adds a line to the message, while there is room.
+    pub fn say(&mut self, line: &str) {
+        let redundant = line.is_empty() && (self.message.is_empty() || self.message.ends_with("\n\n"));
+        if !redundant && self.message.len() < MAX_MESSAGE {
+            self.message.push_str(text::clip(line, MAX_MESSAGE - 1 - self.message.len()));
+            self.message.push('\n');
+        }
+    }
+
+    /// Adds a frame, unless it lies in someone else's code.
+    pub fn at(&mut self, path: &str, line: impl Into<Option<u32>>) {
+        let foreign = ["node_modules/", "site-packages/", "dist-packages/", "/.cargo/", "/rustc/", "/gems/"];
+        if self.frames.len() < MAX_FRAMES && path.len() < MAX_NAME && !foreign.iter().any(|part| path.contains(part)) {
+            self.frames.push(Frame { path: path.to_owned(), line: line.into() });
+        }
+    }
+
+    /// Takes the message and frames that were gathered apart from the name.
+    pub fn explain(&mut self, detail: Case) {
+        self.message = detail.message;
+        self.frames.splice(0..0, detail.frames);
+        self.frames.truncate(MAX_FRAMES);
+    }
+
+    pub fn is_named(&self, name: &str) -> bool {
+        self.name.as_deref().is_some_and(|own| own == name || name.len() > MAX_NAME && own == bounded_name(name))
+    }
+}
+
+/// A digest of the whole keeps apart long names that begin alike.
+fn bounded_name(name: &str) -> String {
+    if name.len() <= MAX_NAME {
+        return name.to_owned();
+    }
+    let mut hasher = DefaultHasher::new();
+    name.hash(&mut hasher);
+    format!("{}…{:016x}", text::clip(name, MAX_NAME - 20), hasher.finish())
+}
+
+#[derive(Clone, Copy, Default, PartialEq)]
+pub enum Kind {
+    #[default]
+    Tests,
+    /// A compiler or a linter.
+    Check,
+    /// An uncaught exception.
+    Crash,
+}
+
+#[derive(Clone, Copy, Default)]
+pub struct Counts {
+    pub passed: u64,
+    pub failed: u64,
+    pub skipped: u64,
+}
+
+/// One stretch of one tool's output.
+#[derive(Default)]
+pub struct Run {
+    pub tool: &'static str,
+    pub kind: Kind,
+    /// The first and last lines recognised. Zero until there is one.
+    pub first: u64,
+    pub last: u64,
+    /// From this line on, the output is certainly this tool's or its tests'.
+    pub opened: Option<u64>,
+    /// The tool printed its own closing line.
+    pub ended: bool,
+    pub verdict: Option<Verdict>,
+    /// It ended, but left work undone or results unnamed.
+    pub partial: bool,
+    pub filtered: bool,
+    /// As the summary gives them.
+    pub counts: Option<Counts>,
+    /// The folder that the tool says its paths start from.
+    pub base: Option<String>,
+    pub problem: Option<String>,
+    /// Failed and retried cases.
+    pub failures: Vec<Case>,
+    /// Passed and skipped cases.
+    pub others: Vec<Case>,
+}
+
+impl Run {
+    pub fn touch(&mut self, line: &Line) {
+        if self.first == 0 {
+            self.first = line.number;
+        }
+        self.last = line.number;
+    }
+
+    pub fn open(&mut self, line: &Line) {
+        self.touch(line);
+        self.opened.get_or_insert(line.number);
+    }
+
+    pub fn is_open(&self) -> bool {
+        self.opened.is_some()
+    }
+
+    pub fn end(&mut self, line: &Line, failed: bool) {
+        self.touch(line);
+        self.ended = true;
+        self.verdict = Some(if failed { Verdict::Fail } else { Verdict::Pass });
+    }
+
+    pub fn add(&mut self, case: Case) {
+        let (list, limit) = match case.outcome {
+            Outcome::Fail | Outcome::Retried => (&mut self.failures, MAX_FAILURES),
+            Outcome::Pass | Outcome::Skip => (&mut self.others, MAX_TESTS),
+        };
+        if list.len() < limit {
+            list.push(case);
+        } else {
+            self.partial |= case.outcome != Outcome::Pass;
+        }
+    }
+
+    pub fn failure(&mut self, name: &str) -> Option<&mut Case> {
+        self.failures.iter_mut().rfind(|case| case.is_named(name))
+    }
+
+    pub fn named(&self, outcome: Outcome) -> u64 {
+        self.failures.iter().chain(&self.others).filter(|case| case.outcome == outcome).count() as u64
+    }
+
+    /// Holds the cases to the summary, since tests can print anything.
+    fn reconcile(&mut self) {
+        match self.verdict {
+            Some(Verdict::Pass) => self.failures.retain(|case| case.outcome == Outcome::Retried),
+            None if self.named(Outcome::Fail) > 0 => self.verdict = Some(Verdict::Fail),
+            _ => {}
+        }
+        let (passed, failed) = (self.named(Outcome::Pass), self.named(Outcome::Fail));
+        let counts = *self.counts.get_or_insert(Counts { passed, failed, skipped: self.others.len() as u64 - passed });
+        if passed > counts.passed {
+            self.others.retain(|case| case.outcome != Outcome::Pass);
+        }
+        self.partial |= failed < counts.failed || failed == 0 && self.verdict == Some(Verdict::Fail);
+        self.partial |= self.kind == Kind::Tests && self.failures.iter().any(|case| case.name.is_none());
+    }
+
+    fn absorb(&mut self, other: Run) {
+        if other.verdict == Some(Verdict::Fail) || other.verdict.is_none() && self.verdict == Some(Verdict::Pass) {
+            self.verdict = other.verdict;
+        }
+        self.partial |= other.partial || !other.ended;
+        self.filtered |= other.filtered;
+        self.problem = self.problem.take().or(other.problem);
+        if let (Some(own), Some(more)) = (&mut self.counts, other.counts) {
+            own.passed += more.passed;
+            own.failed += more.failed;
+            own.skipped += more.skipped;
+        }
+        self.failures.extend(other.failures);
+        self.others.extend(other.others);
+    }
+}
+
+/// The finished runs of all readers, under one budget.
+#[derive(Default)]
+pub struct Runs {
+    /// The length of the whole output, once it has ended.
+    pub lines: u64,
+    list: Vec<Run>,
+    failures: usize,
+    others: usize,
+}
+
+impl Runs {
+    /// Ignores a run that never began.
+    pub fn add(&mut self, tool: &'static str, kind: Kind, mut run: Run) {
+        if run.first == 0 {
+            return;
+        }
+        (run.tool, run.kind) = (tool, kind);
+        run.reconcile();
+        // Some of what is kept here turns out to be nested, so the budget is more than a report holds.
+        let (failures, others) = (4 * MAX_FAILURES - self.failures, 2 * MAX_TESTS - self.others);
+        run.partial |= run.failures.len() > failures;
+        run.failures.truncate(failures);
+        run.failures.shrink_to_fit();
+        run.others.truncate(others);
+        run.others.shrink_to_fit();
+        self.failures += run.failures.len();
+        self.others += run.others.len();
+        let full = self.list.len() >= MAX_RUNS;
+        match self.list.iter_mut().rev().take_while(|_| full).find(|earlier| earlier.tool == tool) {
+            Some(earlier) => earlier.absorb(run),
+            None => self.list.push(run),
+        }
+    }
+
+    pub fn into_vec(self) -> Vec<Run> {
+        self.list
+    }
+}

@@ -1,1 +1,15 @@
 //! Installs hookctl into git hooks, MCP clients and service managers.
+//!
+//! Nothing here prints or reads the process environment: callers pass an [`Environment`] and render what comes back.
+
+mod environment;
+mod files;
+pub mod hooks;
+mod programs;
+mod shell;
+mod templates;
+mod unix;
+
+pub use environment::Environment;
+pub use programs::Programs;
+pub use templates::Templates;

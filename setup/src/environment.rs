@@ -1,0 +1,47 @@
+//! The person's home and variables, as a value.
+
+use std::{
+    collections::HashMap,
+    ffi::{OsStr, OsString},
+    path::{Path, PathBuf},
+};
+
+#[derive(Debug, Clone)]
+pub struct Environment {
+    home: PathBuf,
+    variables: HashMap<OsString, OsString>,
+}
+
+impl Environment {
+    /// A program passes `std::env::vars_os()`.
+    pub fn new<K: Into<OsString>, V: Into<OsString>>(
+        home: impl Into<PathBuf>,
+        variables: impl IntoIterator<Item = (K, V)>,
+    ) -> Self {
+        let variables = variables.into_iter().map(|(name, value)| (name.into(), value.into())).collect();
+        Self { home: home.into(), variables }
+    }
+
+    pub fn home(&self) -> &Path {
+        &self.home
+    }
+
+    /// An empty variable counts as unset.
+    pub fn variable(&self, name: &str) -> Option<&OsStr> {
+        self.variables.get(OsStr::new(name)).map(OsString::as_os_str).filter(|value| !value.is_empty())
+    }
+
+    /// `HOOKCTL_HOME`, which whatever we set up must carry along to reach the same daemon.
+    pub fn state_home(&self) -> Option<PathBuf> {
+        self.path("HOOKCTL_HOME")
+    }
+
+    /// A variable that names a path, made absolute because it will be used from other folders.
+    pub(crate) fn path(&self, name: &str) -> Option<PathBuf> {
+        let path = Path::new(self.variable(name)?);
+        match path.strip_prefix("~") {
+            Ok(rest) => Some(self.home.join(rest)),
+            Err(_) => std::path::absolute(path).ok(),
+        }
+    }
+}

@@ -36,6 +36,16 @@ impl Environment {
         self.path("HOOKCTL_HOME")
     }
 
+    pub(crate) fn variables(&self) -> impl Iterator<Item = (&OsString, &OsString)> {
+        self.variables.iter()
+    }
+
+    /// The XDG config folder, where other programs keep settings. hookctl's own state never depends on it.
+    pub(crate) fn config_home(&self) -> PathBuf {
+        let set = self.variable("XDG_CONFIG_HOME").map(PathBuf::from).filter(|path| path.is_absolute());
+        set.unwrap_or_else(|| self.home.join(".config"))
+    }
+
     /// A variable that names a path, made absolute because it will be used from other folders.
     pub(crate) fn path(&self, name: &str) -> Option<PathBuf> {
         let path = Path::new(self.variable(name)?);

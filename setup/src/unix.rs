@@ -26,3 +26,9 @@ pub fn copy_owner(from: &Metadata, to: &fs::File) {
 pub fn path_from_bytes(bytes: &[u8]) -> &Path {
     Path::new(<std::ffi::OsStr as std::os::unix::ffi::OsStrExt>::from_bytes(bytes))
 }
+
+pub const IS_MACOS: bool = cfg!(target_os = "macos");
+
+pub fn user_id() -> u32 {
+    rustix::process::getuid().as_raw()
+}

@@ -1,0 +1,128 @@
+//! The entries that make a client call `hookctl agent-hook`.
+
+use std::path::Path;
+
+use hookctl_wire::Result;
+use jsonc_parser::cst::{CstArray, CstNode, CstObject};
+use serde_json::{Value, json};
+
+use super::{
+    Client, Options,
+    json::{self, Edit},
+};
+use crate::{shell, unix};
+
+/// A backstop only: `agent-hook` gives up after a second by itself.
+const TIMEOUT_SECONDS: u32 = 10;
+
+/// Events and their matchers. Edits are caught beforehand where the client accepts context then, and else afterwards.
+fn events(client: Client) -> &'static [(&'static str, Option<&'static str>)] {
+    match client {
+        Client::ClaudeCode => &[
+            ("SessionStart", None),
+            ("PreToolUse", Some("Edit|MultiEdit|Write|NotebookEdit")),
+            ("PostToolUse", Some("Bash")),
+            ("PostToolUseFailure", Some("Bash")),
+        ],
+        Client::Codex => &[("SessionStart", None), ("PreToolUse", Some("apply_patch")), ("PostToolUse", Some("Bash"))],
+        Client::Gemini => &[("SessionStart", None), ("AfterTool", Some("^(run_shell_command|replace|write_file)$"))],
+        Client::Cursor => {
+            &[("sessionStart", None), ("postToolUse", Some("Shell|Write")), ("postToolUseFailure", Some("Shell"))]
+        }
+        _ => &[],
+    }
+}
+
+pub struct Hooks {
+    client: Client,
+    command: String,
+}
+
+impl Hooks {
+    pub fn new(client: Client, options: &Options) -> Result<Self> {
+        let program = shell::quote(shell::text(&options.programs.hookctl)?);
+        let home = match options.environment.state_home() {
+            Some(home) => format!("HOOKCTL_HOME={} ", shell::quote(shell::text(&home)?)),
+            None => String::new(),
+        };
+        // The test keeps the hook silent once hookctl is deleted.
+        Ok(Self { client, command: format!("test -x {program} || exit 0; {home}{program} agent-hook {client}") })
+    }
+
+    pub fn add_to(&self, root: &CstObject) -> Edit {
+        if self.client == Client::Cursor && root.get("version").is_none() {
+            json::set(root, "version", json!(1));
+        }
+        let hooks = json::object(root, "hooks")?;
+        for (event, matcher) in events(self.client) {
+            let list = json::array(&hooks, event)?;
+            // An entry that is already there changes in place, keeping its position and the person's adjustments.
+            match ours(&list).first() {
+                Some((_, handler)) => json::set(handler, "command", json!(self.command)),
+                None => drop(list.append(json::input(&self.entry(*matcher)))),
+            }
+        }
+        Ok(())
+    }
+
+    pub fn remove_from(&self, root: &CstObject) {
+        let Some(hooks) = root.object_value("hooks") else { return };
+        for event in hooks.properties() {
+            let Some(list) = event.array_value().filter(|list| !ours(list).is_empty()) else { continue };
+            for (entry, handler) in ours(&list) {
+                let is_alone = entry.array_value("hooks").is_none_or(|handlers| handlers.elements().len() == 1);
+                CstNode::from(if is_alone { entry } else { handler }).remove();
+            }
+            if json::is_blank(&list) {
+                json::remove_within(root, "hooks", &event.decoded_name().unwrap_or_default());
+            }
+        }
+        if self.client == Client::Cursor && root.to_serde_value() == Some(json!({"version": 1})) {
+            root.properties().into_iter().for_each(|version| version.remove());
+        }
+    }
+
+    fn entry(&self, matcher: Option<&str>) -> Value {
+        let command = &self.command;
+        let mut entry = match self.client {
+            Client::Cursor => json!({"command": command, "timeout": TIMEOUT_SECONDS}),
+            Client::Gemini => {
+                json!({"hooks": [{"type": "command", "name": "hookctl", "command": command, "timeout": TIMEOUT_SECONDS * 1000}]})
+            }
+            _ => json!({"hooks": [{"type": "command", "command": command, "timeout": TIMEOUT_SECONDS}]}),
+        };
+        if let Some(matcher) = matcher {
+            entry["matcher"] = matcher.into();
+        }
+        entry
+    }
+}
+
+pub fn are_in_place(client: Client, settings: &Value) -> bool {
+    events(client).iter().all(|(event, _)| {
+        let entries = settings["hooks"][event].as_array().into_iter().flatten();
+        let mut handlers = entries.flat_map(|entry| entry["hooks"].as_array().into_iter().flatten().chain([entry]));
+        handlers.any(|handler| program(handler).is_some_and(|program| unix::is_executable(Path::new(&program))))
+    })
+}
+
+/// Each of our handlers in an event's list, after the entry that holds it. In Cursor's format the two are one.
+fn ours(list: &CstArray) -> Vec<(CstObject, CstObject)> {
+    let objects = |list: &CstArray| list.elements().iter().filter_map(CstNode::as_object).collect::<Vec<_>>();
+    let mut found = Vec::new();
+    for entry in objects(list) {
+        for handler in entry.array_value("hooks").map_or_else(|| vec![entry.clone()], |handlers| objects(&handlers)) {
+            if handler.to_serde_value().as_ref().and_then(program).is_some() {
+                found.push((entry.clone(), handler));
+            }
+        }
+    }
+    found
+}
+
+/// The hookctl that a handler runs, if it is one of ours.
+fn program(handler: &Value) -> Option<String> {
+    let words = shlex::split(handler["command"].as_str()?)?;
+    let call = words.windows(2).find(|pair| Path::new(&pair[0]).ends_with("hookctl") && pair[1] == "agent-hook")?;
+    Some(call[0].clone())
+}

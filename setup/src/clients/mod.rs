@@ -1,0 +1,136 @@
+//! Adds hookctl to an MCP client's settings, and takes it out again.
+
+mod client;
+mod document;
+mod json;
+mod lifecycle;
+mod locations;
+mod server;
+mod toml;
+
+use std::path::{Path, PathBuf};
+
+pub use client::Client;
+use hookctl_wire::Result;
+use serde::Serialize;
+
+use self::document::{Document, Entries};
+use crate::{Environment, Programs, unix};
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Scope<'a> {
+    User,
+    /// With the root of the work tree.
+    Project(&'a Path),
+}
+
+#[derive(Debug, Clone, Copy)]
+pub struct Options<'a> {
+    pub programs: &'a Programs,
+    pub environment: &'a Environment,
+    pub scope: Scope<'a>,
+    /// Only give the snippets: no file is parsed or written.
+    pub print: bool,
+    /// Leave the client's lifecycle hooks as they are.
+    pub no_hooks: bool,
+}
+
+#[derive(Debug, Clone, PartialEq, Eq, Serialize)]
+pub struct Outcome {
+    pub files: Vec<FileOutcome>,
+    /// What the person still has to do in the client, a sentence each.
+    pub notes: Vec<String>,
+}
+
+#[derive(Debug, Clone, PartialEq, Eq, Serialize)]
+pub struct FileOutcome {
+    pub path: PathBuf,
+    pub changed: bool,
+    /// hookctl's settings for this file, as a whole document in its format.
+    pub snippet: String,
+}
+
+/// What `doctor` needs to know about one client at one scope.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize)]
+pub struct Inspection {
+    pub connected: bool,
+    /// The file that holds the server, or would.
+    pub file: PathBuf,
+    pub program: Option<PathBuf>,
+    pub program_exists: bool,
+    /// The `HOOKCTL_HOME` that the server is given.
+    pub state_home: Option<PathBuf>,
+    /// Whether every lifecycle hook is in place and names a program that exists; `None` for a client that has none.
+    pub hooks: Option<bool>,
+}
+
+/// Every file is parsed before any is written, so a broken one leaves the client as it was.
+pub fn connect(client: Client, options: &Options) -> Result<Outcome> {
+    let files = change(client, options, Document::add)?;
+    Ok(Outcome { files, notes: client.next_steps(options) })
+}
+
+pub fn disconnect(client: Client, options: &Options) -> Result<Outcome> {
+    Ok(Outcome { files: change(client, options, Document::remove)?, notes: Vec::new() })
+}
+
+/// Fails if a file doesn't parse, or if the client has no such scope (see [`Client::has_project_scope`]).
+pub fn inspect(client: Client, scope: Scope, environment: &Environment) -> Result<Inspection> {
+    let mut found = Inspection {
+        connected: false,
+        file: PathBuf::new(),
+        program: None,
+        program_exists: false,
+        state_home: None,
+        hooks: None,
+    };
+    // In reverse, so that the client's main file has the last word when none holds the server.
+    for location in locations::of(client, scope, environment)?.iter().rev() {
+        let settings = Document::read(&location.path)?.settings()?;
+        if location.has_hooks {
+            found.hooks = Some(lifecycle::are_in_place(client, &settings));
+        }
+        if location.has_server && !found.connected {
+            found.file.clone_from(&location.path);
+            (found.program, found.state_home) = server::read(client, &settings);
+            found.connected = found.program.is_some();
+        }
+    }
+    found.program_exists = found.program.as_deref().is_some_and(|program| is_runnable(program, environment));
+    Ok(found)
+}
+
+/// An entry written by hand may leave the search to `PATH`.
+fn is_runnable(program: &Path, environment: &Environment) -> bool {
+    let folders = environment.variable("PATH").into_iter().flat_map(std::env::split_paths);
+    unix::is_executable(program) || folders.into_iter().any(|folder| unix::is_executable(&folder.join(program)))
+}
+
+fn change(
+    client: Client,
+    options: &Options,
+    edit: fn(&mut Document, &Entries) -> Result<()>,
+) -> Result<Vec<FileOutcome>> {
+    let mut edits = Vec::new();
+    for location in locations::of(client, options.scope, options.environment)? {
+        let entries = Entries {
+            server: location.has_server.then(|| server::Server::new(client, options)).transpose()?,
+            hooks: (location.has_hooks && !options.no_hooks)
+                .then(|| lifecycle::Hooks::new(client, options))
+                .transpose()?,
+        };
+        if entries.server.is_none() && entries.hooks.is_none() {
+            continue;
+        }
+        let mut document = if options.print { None } else { Some(Document::read(&location.path)?) };
+        if let Some(document) = &mut document {
+            edit(document, &entries)?;
+        }
+        edits.push((Document::snippet(&location.path, &entries), location.path, document));
+    }
+    let save = |(snippet, path, document): (String, PathBuf, Option<Document>)| {
+        let changed = document.map_or(Ok(false), |document| document.save(options.scope))?;
+        Ok(FileOutcome { path, changed, snippet })
+    };
+    edits.into_iter().map(save).collect()
+}

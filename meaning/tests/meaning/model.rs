@@ -88,3 +88,12 @@ fn a_damaged_manifest_can_be_replaced_or_removed() {
     assert!(remove(&tiny.models).unwrap());
     assert!(tiny.folders().is_empty());
 }
+
+/// Recorded from code whose vectors for all-MiniLM-L6-v2 agreed with ONNX Runtime's to six places. Stored vectors
+/// stay comparable with new ones only while this holds.
+#[test]
+fn the_arithmetic_stays_the_same() {
+    let recorded = [-0.03642, -0.16165, -0.11346, 0.35192, 0.39227, 0.77111, 0.16286, -0.24659];
+    let vector = embed(&Tiny::new(1), "the build fails");
+    assert!(vector.iter().zip(recorded).all(|(a, b)| (a - b).abs() < 1e-4), "{vector:.5?}");
+}

@@ -7,7 +7,7 @@ use foldhash::HashSet;
 use super::{
     analyzer::stem,
     passage,
-    scan::{Form, Scanner, Token, is_han},
+    scan::{Form, Scanner, Token, is_han, is_unspaced},
     stop::{is_korean_particle, is_stop_word},
 };
 
@@ -86,6 +86,11 @@ impl Query {
             placed.windows(2).filter(|pair| pair[0].1 + 1 == pair[1].1).map(|pair| (pair[0].0, pair[1].0)).collect();
         let kept = self.neighbours.iter().filter(|pair| adjacent.contains(pair)).count();
         0.6 * covered as f32 / self.terms.len() as f32 + 0.25 * kept as f32 / self.neighbours.len().max(1) as f32
+    }
+
+    /// Whether it is mostly in a script written without spaces.
+    pub(crate) fn is_unspaced(&self) -> bool {
+        2 * self.terms.iter().filter(|term| term.starts_with(is_unspaced)).count() >= self.terms.len()
     }
 
     fn hits(&self, text: &str) -> Vec<Hit> {

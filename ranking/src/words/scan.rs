@@ -42,9 +42,17 @@ pub struct Scanner {
 impl Scanner {
     pub fn scan(&mut self, text: &str, mut emit: impl FnMut(Token<'_>)) {
         let mut at = 0;
-        while let Some(first) = text[at..].chars().next() {
+        while let Some(gap) = text.as_bytes()[at..].iter().position(|b| b.is_ascii_alphanumeric() || !b.is_ascii()) {
+            at += gap;
             let rest = &text[at..];
-            at += if is_spaced_letter(first) {
+            let Some(first) = rest.chars().next() else { return };
+            // Most of any text is plain lower-case words, which need none of the rules.
+            let plain = rest.bytes().take_while(u8::is_ascii_lowercase).count();
+            let ends = matches!(rest.as_bytes().get(plain), Some(b' ' | b'\n' | b',' | b'.' | b':' | b'(' | b')'));
+            at += if ends && plain <= MAX_WORD_BYTES {
+                emit(Token { text: &rest[..plain], form: Form::Word, at });
+                plain
+            } else if is_spaced_letter(first) {
                 self.spaced(rest, at, &mut emit)
             } else if is_unspaced(first) {
                 unspaced(rest, at, &mut emit)
@@ -64,8 +72,6 @@ impl Scanner {
         let ending = contraction(rest);
         if ending.ends_with(['t', 'T']) {
             self.identifier(&fold(&format!("{word}t")), at, emit);
-        } else if word.len() <= MAX_WORD_BYTES && word.bytes().all(|b| b.is_ascii_lowercase()) {
-            emit(Token { text: word, form: Form::Word, at });
         } else if word.is_ascii() {
             self.identifier(word, at, emit);
         } else {
@@ -200,6 +206,11 @@ fn contraction(rest: &str) -> &str {
 }
 
 fn push_lower(word: &mut String, part: &str) {
+    if part.is_ascii() {
+        let start = word.len();
+        word.push_str(&part[..part.len().min(MAX_WORD_BYTES.saturating_sub(start))]);
+        return word[start..].make_ascii_lowercase();
+    }
     for c in part.chars() {
         match c {
             _ if word.len() >= MAX_WORD_BYTES => return,
@@ -209,6 +220,7 @@ fn push_lower(word: &mut String, part: &str) {
     }
 }
 
+#[inline]
 fn is_spaced_letter(c: char) -> bool {
     if c.is_ascii() {
         c.is_ascii_alphanumeric()
@@ -218,7 +230,7 @@ fn is_spaced_letter(c: char) -> bool {
 }
 
 /// Scripts in which spaces don't delimit words. Korean has spaces, but attaches particles to its words.
-fn is_unspaced(c: char) -> bool {
+pub fn is_unspaced(c: char) -> bool {
     is_han(c)
         || matches!(c,
             '\u{e01}'..='\u{e3a}' | '\u{e40}'..='\u{e4e}' | '\u{e81}'..='\u{ecd}' // Thai, Lao

@@ -10,9 +10,9 @@ for hookctl_file in "$hookctl_here"/* "$hookctl_here"/.[!.]*; do
     if [ -e "$hookctl_earlier/$hookctl_name" ] || [ -h "$hookctl_earlier/$hookctl_name" ]; then
         continue
     elif [ -h "$hookctl_file" ]; then
-        command -p cp -P "$hookctl_file" "$hookctl_earlier/$hookctl_name"
+        cp -P "$hookctl_file" "$hookctl_earlier/$hookctl_name"
     elif [ -e "$hookctl_file" ]; then
-        command -p ln -s "../$hookctl_folder/$hookctl_name" "$hookctl_earlier/$hookctl_name"
+        ln -s "../$hookctl_folder/$hookctl_name" "$hookctl_earlier/$hookctl_name"
     fi
 done 2>/dev/null
 # Another hook may be a link to this one, and keeps its name; a link that leads back here must not loop.

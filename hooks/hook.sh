@@ -8,7 +8,7 @@ hookctl_input=
 case ${0##*/} in @NAMES@)
     if [ "$hookctl_hook" = post-rewrite ]; then
         # Standard input can be read only once: put a copy back for the rest of this file.
-        hookctl_input=$(command -p cat 2>/dev/null) || :
+        hookctl_input=$(cat 2>/dev/null) || :
         [ -z "$hookctl_input" ] || exec <<HOOKCTL
 $hookctl_input
 HOOKCTL

@@ -161,7 +161,8 @@ fn earlier_hooks_keep_their_name_neighbours_arguments_input_and_status() {
     with_repo(|repo| {
         let hook = repo.hook("post-rewrite");
         write(&repo.hook("data"), "neighbour\n");
-        for (script, is_link) in [(shell, false), (perl, false), (shell, true)] {
+        let bash = &*shell.replace("/bin/sh -eu", "/usr/bin/env bash");
+        for (script, is_link) in [(shell, false), (bash, false), (perl, false), (shell, true)] {
             if is_link {
                 write_program(&repo.root.join("dispatch"), script);
                 symlink("../../dispatch", &hook).unwrap();
@@ -328,8 +329,8 @@ fn a_new_git_gets_config_hooks_whatever_the_folder() {
         repo.round_trip(|| {
             // As git runs it.
             let command = repo.git(&["config", "hook.hookctl-post-rewrite.command"]);
-            let call = format!("echo a b | sh -c \"$0\" \"$0\" {}", "amend");
-            assert_eq!(run(Command::new("sh").args(["-c", &call, &format!("{} \"$@\"", command.trim())])), "");
+            let call = "echo a b | sh -c \"$0\" \"$0\" amend";
+            assert_eq!(run(Command::new("sh").args(["-c", call, &format!("{} \"$@\"", command.trim())])), "");
             repo.hears("post-rewrite amend||a b\n");
             repo.git(&["config", "hook.hookctl-post-merge.enabled", "false"]);
             assert!(repo.inspect().remedy.unwrap().contains("hook.hookctl-post-merge.enabled true"));

@@ -87,7 +87,8 @@ impl Hooks {
         let mut entry = match self.client {
             Client::Cursor => json!({"command": command, "timeout": TIMEOUT_SECONDS}),
             Client::Gemini => {
-                json!({"hooks": [{"type": "command", "name": "hookctl", "command": command, "timeout": TIMEOUT_SECONDS * 1000}]})
+                let milliseconds = TIMEOUT_SECONDS * 1000;
+                json!({"hooks": [{"type": "command", "name": "hookctl", "command": command, "timeout": milliseconds}]})
             }
             _ => json!({"hooks": [{"type": "command", "command": command, "timeout": TIMEOUT_SECONDS}]}),
         };

@@ -54,6 +54,10 @@ pub fn has_extension(path: &str) -> bool {
     length > 0 && start > 1 && bytes[start - 1] == b'.' && bytes[start].is_ascii_alphabetic()
 }
 
+pub fn has_any_extension(path: &str, extensions: &[&str]) -> bool {
+    path.rsplit_once('.').is_some_and(|(_, extension)| extensions.contains(&extension))
+}
+
 /// Splits `path:line[:column]rest`.
 pub fn place(text: &str) -> Option<(&str, u32, &str)> {
     let (path, rest) = text.split_once(':')?;

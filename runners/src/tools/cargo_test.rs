@@ -79,6 +79,11 @@ impl Tool for CargoTest {
             }
             self.binary.suite = Suite::Cargo(Arc::new(CargoTarget { neighbour: self.library.clone(), ..target }));
             self.binary.run.open(line);
+        } else if let Some((name, rerun)) = line.text.split_once(" ... error: test failed, to ") {
+            // The binary died before it could finish the line.
+            binary.pending = name.strip_prefix("test ").map(str::to_owned);
+            binary.run.touch(line);
+            self.cargo_gave_up(line, rerun, runs);
         } else {
             binary.read(line);
         }
@@ -127,7 +132,10 @@ impl CargoTest {
             binary.end_detail();
             let last = binary.details.last().map(|(name, _)| name.clone()).filter(|name| name != "main");
             match binary.pending.take().or(last) {
-                Some(name) => binary.result(&name, Outcome::Fail),
+                Some(name) => {
+                    binary.result(&name, Outcome::Fail);
+                    binary.run.failures.last_mut().into_iter().for_each(|case| case.say("The test binary crashed"));
+                }
                 None if binary.run.is_open() => {
                     binary.run.add(Case::unnamed("The test binary ended without a summary"))
                 }
@@ -190,9 +198,13 @@ impl Binary {
             self.pending = None;
             match outcome(result.trim_start()) {
                 Some(outcome) => self.result(name, outcome),
-                None => self.pending = Some(name.to_owned()),
+                None => {
+                    let mut output = Panic::default();
+                    output.read(result.trim_start());
+                    (self.pending, self.detail) = (Some(name.to_owned()), Some((name.to_owned(), output)));
+                }
             }
-            return Panic::thread(result).is_none();
+            return true;
         }
         if let Some(name) = line.text.strip_suffix(" --- FAILED") {
             self.end_detail();
@@ -219,8 +231,9 @@ impl Binary {
     }
 
     fn end_detail(&mut self) {
-        if let Some((name, panic)) = self.detail.take().filter(|_| self.details.len() < 2 * MAX_FAILURES) {
-            self.details.push((name, panic.finish()));
+        let detail = self.detail.take().map(|(name, panic)| (name, panic.finish()));
+        if self.details.len() < 2 * MAX_FAILURES {
+            self.details.extend(detail.filter(|(_, case)| !case.message.is_empty()));
         }
     }
 

@@ -227,10 +227,8 @@ impl Document {
         }
         if matches!(case.outcome, Outcome::Pass | Outcome::Skip) {
             case.frames = Vec::new();
-        } else if let Suite::Named(class) = &case.suite {
-            let own = format!("{}.", text::before(class, "$").replace('.', "/"));
-            case.frames.sort_by_key(|frame| !frame.path.starts_with(&own));
         }
+        stack::own_class_first(&mut case);
         self.run.add(case);
     }
 }

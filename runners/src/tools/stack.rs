@@ -1,6 +1,7 @@
 //! Reads the stack traces of each language, which look alike under all of its test runners.
 
 use crate::run::Case;
+use crate::suite::Suite;
 use crate::text;
 
 /// A V8 frame, `at name (path:1:2)`, or Vitest's `❯ name path:1:2`. Says whether the line was one.
@@ -121,6 +122,7 @@ impl Panic {
             self.case.at(path, line);
         } else if let Some((_, place)) = body.split_once("test did not panic as expected at ") {
             self.case = text::place(place).map(|(path, line, _)| Case::error(path, line, body)).unwrap_or_default();
+            self.panicked = true;
         } else if !self.panicked && body.starts_with("Error: ") {
             self.case = Case::unnamed(body);
         } else if !self.panicked || self.in_message || body.starts_with("note: panic did not") {
@@ -141,5 +143,18 @@ impl Panic {
 
     pub fn finish(self) -> Case {
         self.case
+    }
+}
+
+/// Picks the test's own frame where the output doesn't name the test's file.
+pub fn is_test_file(path: &str) -> bool {
+    path.rsplit('/').take(2).any(|part| part.contains("test") || part.contains("spec"))
+}
+
+/// Puts first the frames in the class that is the case's suite.
+pub fn own_class_first(case: &mut Case) {
+    if let Suite::Named(class) = &case.suite {
+        let file = format!("{}.", text::before(class, "$").replace('.', "/"));
+        case.frames.sort_by_key(|frame| !frame.path.contains(&file));
     }
 }

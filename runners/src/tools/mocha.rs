@@ -1,0 +1,117 @@
+//! Mocha. A test's name is its full title; the output doesn't say which file it is in.
+
+use std::mem::take;
+
+use super::stack;
+use crate::dispatch::{Cue, Line, Tool};
+use crate::run::{Case, Counts, Kind, Outcome, Run, Runs};
+use crate::suite::Suite;
+use crate::text::{self, Outline};
+
+#[derive(Default)]
+pub struct Mocha {
+    run: Run,
+    outline: Outline,
+    /// The title so far of the failure being read, until its colon.
+    title: Option<String>,
+    detail: Option<Case>,
+    listed: u64,
+}
+
+impl Tool for Mocha {
+    fn cues(&self) -> &'static [Cue] {
+        &[Cue::Indented]
+    }
+
+    fn is_awake(&self) -> bool {
+        self.run.ended || self.detail.is_some()
+    }
+
+    fn read(&mut self, line: &Line, runs: &mut Runs) {
+        let summary = if line.indent() == 2 { text::number(line.body) } else { None };
+        let in_report = self.is_awake();
+        match (summary, &mut self.run.counts) {
+            (Some((passed, rest)), _) if rest.starts_with(" passing (") => {
+                if self.run.ended {
+                    self.close(runs);
+                }
+                self.run.counts = Some(Counts { passed, ..Counts::default() });
+                self.run.end(line, false);
+            }
+            (Some((skipped, " pending")), Some(counts)) => counts.skipped = skipped,
+            (Some((failed, " failing")), counts) => {
+                counts.get_or_insert_default().failed = failed;
+                self.run.end(line, true);
+            }
+            _ if line.text.starts_with(" Exception during run: ") => {
+                self.run.touch(line);
+                self.detail = Some(Case::unnamed(&line.body["Exception during run: ".len()..]));
+            }
+            _ if in_report => self.report(line, runs),
+            _ => self.tree(line),
+        }
+    }
+
+    fn close(&mut self, runs: &mut Runs) {
+        self.end_detail();
+        let run = take(self).run;
+        if run.ended || !run.failures.is_empty() {
+            runs.add("mocha", Kind::Tests, run);
+        }
+    }
+}
+
+impl Mocha {
+    fn tree(&mut self, line: &Line) {
+        let (outcome, title) = match text::after_any(line.body, &["✔ ", "✓ "]) {
+            Some(title) => (Outcome::Pass, text::without_duration(title)),
+            None => match line.body.strip_prefix("- ") {
+                Some(title) => (Outcome::Skip, title),
+                None if line.indent() % 2 == 1 || text::numbered(line.body).is_some() => return,
+                None => return self.outline.enter(line.indent(), text::clip(line.body, 200), " "),
+            },
+        };
+        self.run.touch(line);
+        self.run.add(Case::new(outcome, Suite::Unknown, &self.outline.name(line.indent(), title)));
+    }
+
+    fn report(&mut self, line: &Line, runs: &mut Runs) {
+        let failed = self.run.counts.map_or(0, |counts| counts.failed);
+        let mut body = line.body;
+        if let Some((index, title)) =
+            text::numbered(body).filter(|(index, _)| line.indent() == 2 && *index > self.listed)
+        {
+            self.end_detail();
+            (self.listed, self.title, body) = (index, Some(String::new()), title);
+        }
+        if let Some(title) = &mut self.title {
+            title.push_str(text::clip(body, 1000));
+            if body.ends_with(':') || body.is_empty() || title.len() > 2000 {
+                let name = title.trim_end_matches([':', ' ']);
+                // A failed hook keeps the tests under it from running.
+                self.run.partial |= name.contains("\" hook");
+                (self.detail, self.title) = (Some(Case::new(Outcome::Fail, Suite::Unknown, name)), None);
+            } else {
+                title.push(' ');
+            }
+        } else if let Some(case) = &mut self.detail {
+            stack::javascript_error(case, body);
+            let is_last = self.listed >= failed && body.is_empty() && line.previous.trim().is_empty();
+            if is_last && (!case.frames.is_empty() || line.number > self.run.last + 200) {
+                self.close(runs);
+            }
+        } else if failed == 0 && body.is_empty() {
+            self.close(runs);
+        }
+        if self.title.is_some() {
+            self.run.touch(line);
+        }
+    }
+
+    fn end_detail(&mut self) {
+        if let Some(mut case) = self.detail.take() {
+            case.frames.sort_by_key(|frame| !stack::is_test_file(&frame.path));
+            self.run.add(case);
+        }
+    }
+}

@@ -1,0 +1,167 @@
+//! node:test with the spec reporter.
+
+use std::mem::take;
+
+use super::stack;
+use crate::dispatch::{Cue, Line, Tool};
+use crate::run::{Case, Counts, Kind, Outcome, Run, Runs};
+use crate::suite::Suite;
+use crate::text::{self, Outline};
+
+#[derive(Default)]
+pub struct NodeTest {
+    run: Run,
+    outline: Outline,
+    /// The index of the failure whose error is being read.
+    detail: Option<(usize, Case)>,
+    /// Failures are being repeated after the summary, without their groups.
+    in_recap: bool,
+    recapped: Vec<usize>,
+    counts: Option<Counts>,
+    failed: bool,
+}
+
+impl Tool for NodeTest {
+    fn cues(&self) -> &'static [Cue] {
+        &[
+            Cue::Prefix("▶ "),
+            Cue::Prefix("✔ "),
+            Cue::Prefix("✖ "),
+            Cue::Prefix("﹣ "),
+            Cue::Prefix("ℹ "),
+            Cue::Prefix("⚠ "),
+        ]
+    }
+
+    fn is_awake(&self) -> bool {
+        self.detail.is_some()
+    }
+
+    fn read(&mut self, line: &Line, runs: &mut Runs) {
+        let (mark, rest) = line.body.split_once(' ').unwrap_or(("", ""));
+        if !matches!(mark, "▶" | "✔" | "✖" | "﹣" | "⚠" | "ℹ") {
+            match &mut self.detail {
+                Some((_, case)) if line.indent() > 0 || line.body.is_empty() => {
+                    stack::javascript_error(case, line.body)
+                }
+                _ => self.end_detail(),
+            }
+            return;
+        }
+        self.end_detail();
+        if line.text == "✖ failing tests:" {
+            self.in_recap = true;
+            return self.run.end(line, true);
+        }
+        if mark == "ℹ" {
+            return self.summary(line, rest);
+        }
+        let (titled, directive) =
+            rest.rsplit_once(") # ").map_or((rest, false), |(head, _)| (&rest[..=head.len()], true));
+        let title = text::without_duration(titled);
+        if self.in_recap && matches!(mark, "✖" | "⚠") && line.indent() == 0 {
+            return if directive {
+            } else {
+                self.recap(line, title)
+            };
+        }
+        if self.run.ended {
+            self.close(runs);
+        }
+        if title.len() == titled.len() {
+            if mark == "▶" {
+                self.run.touch(line);
+                self.outline.enter(line.indent(), title, " > ");
+            }
+            return;
+        }
+        if self.run.first == 0 && line.indent() > 0 {
+            return;
+        }
+        self.run.touch(line);
+        let is_group = self.outline.leave(line.indent());
+        let name = self.outline.name(line.indent(), title);
+        match mark {
+            _ if is_group => {}
+            _ if directive => self.run.add(Case::new(Outcome::Skip, Suite::Unknown, &name)),
+            "✔" => self.run.add(Case::new(Outcome::Pass, Suite::Unknown, &name)),
+            "✖" => {
+                self.detail = Some((self.run.failures.len(), Case::default()));
+                self.run.add(failure(&name));
+            }
+            _ => {}
+        }
+    }
+
+    fn close(&mut self, runs: &mut Runs) {
+        self.end_detail();
+        let mut run = take(self).run;
+        // Parents count as tests, but only their subtests are listed.
+        if let Some(counts) = run.counts.as_mut().filter(|_| run.first == 1) {
+            counts.failed = counts.failed.min(run.failures.len().max(1) as u64);
+        }
+        if run.ended || !run.failures.is_empty() {
+            runs.add("node-test", Kind::Tests, run);
+        }
+    }
+}
+
+impl NodeTest {
+    fn summary(&mut self, line: &Line, rest: &str) {
+        let Some((label, (count, _))) = rest.split_once(' ').and_then(|(label, n)| Some((label, text::number(n)?)))
+        else {
+            return;
+        };
+        let counts = self.counts.get_or_insert_default();
+        match label {
+            "pass" => counts.passed = count,
+            "fail" | "cancelled" => {
+                counts.failed += count;
+                self.failed |= count > 0;
+            }
+            "skipped" | "todo" => counts.skipped += count,
+            "duration_ms" => {
+                self.run.counts = self.counts.take();
+                self.run.end(line, self.failed);
+            }
+            _ => {}
+        }
+    }
+
+    fn recap(&mut self, line: &Line, title: &str) {
+        self.run.touch(line);
+        let fresh = failure(title);
+        let is_it = |index: &usize| {
+            let case = &self.run.failures[*index];
+            let ends =
+                |name: &String| name == title || name.strip_suffix(title).is_some_and(|head| head.ends_with(" > "));
+            !self.recapped.contains(index) && case.name.as_ref().map_or(case.suite == fresh.suite, ends)
+        };
+        let index = (0..self.run.failures.len()).find(is_it).unwrap_or(self.run.failures.len());
+        if index == self.run.failures.len() {
+            self.run.add(fresh);
+        }
+        let Some(case) = self.run.failures.get_mut(index) else { return };
+        if let Some((path, number, _)) = line.previous.strip_prefix("test at ").and_then(text::place) {
+            case.at(path, number);
+        }
+        self.recapped.push(index);
+        self.detail = case.message.is_empty().then(|| (index, Case::default()));
+    }
+
+    fn end_detail(&mut self) {
+        let Some((index, mut detail)) = self.detail.take() else { return };
+        detail.frames.sort_by_key(|frame| !stack::is_test_file(&frame.path));
+        if let Some(case) = self.run.failures.get_mut(index) {
+            case.explain(detail);
+        }
+    }
+}
+
+/// A file that fails to load is reported as a test named by its path.
+pub fn failure(name: &str) -> Case {
+    if text::has_any_extension(name, &["js", "mjs", "cjs", "ts", "mts"]) && !name.contains(' ') {
+        return Case { suite: Suite::file(name), ..Case::default() };
+    }
+    Case::new(Outcome::Fail, Suite::Unknown, name)
+}

@@ -30,6 +30,8 @@ struct Document {
     claimed: u64,
     /// The root is not a JUnit element.
     foreign: bool,
+    /// A JUnit element began, even if its tag never ended.
+    began: bool,
 }
 
 #[derive(Default, Clone, Copy, PartialEq)]
@@ -54,6 +56,7 @@ impl Tool for Junit {
     fn read(&mut self, line: &Line, runs: &mut Runs) {
         self.xml.get_or_insert_default();
         self.document.run.open(line);
+        self.document.began |= line.text.contains("<testsuite");
         self.read_more("\n", runs);
         self.read_more(line.raw, runs);
     }
@@ -72,14 +75,14 @@ impl Tool for Junit {
 
     fn close(&mut self, runs: &mut Runs) {
         let mut document = take(self).document;
-        if document.foreign || !document.run.ended && document.suites.is_empty() {
+        if document.foreign || !document.began && !document.run.ended && document.suites.is_empty() {
             return;
         }
         document.end_failure();
         document.case.take_if(|case| case.outcome == Outcome::Pass);
         document.end_case();
-        let Document { mut run, mut counts, claimed, suites, .. } = document;
-        if !suites.is_empty() && run.problem.is_none() {
+        let Document { mut run, mut counts, claimed, .. } = document;
+        if !run.ended && run.problem.is_none() {
             run.problem = Some(format!("the JUnit XML is broken at line {}: it ends inside an element", run.last));
         }
         // What follows a break must not pass for another tool's output.

@@ -1,5 +1,6 @@
 //! Maven, with Surefire or Failsafe running the tests.
 
+use std::collections::HashSet;
 use std::mem::take;
 
 use super::stack;
@@ -15,6 +16,8 @@ pub struct Maven {
     /// What the entries under `Results:` are.
     listing: Option<Outcome>,
     has_tests: bool,
+    /// The failures that those entries confirm, by index.
+    listed: HashSet<usize>,
 }
 
 impl Tool for Maven {
@@ -91,6 +94,11 @@ impl Maven {
         self.run.counts = Some(Counts { passed: count("run:").saturating_sub(failed + skipped), failed, skipped });
         self.run.end(line, failed > 0);
         self.listing = None;
+        // With -q the flakes aren't listed. They are the failures that the lists leave out.
+        if count("Flakes:") > 0 && self.listed.len() as u64 >= failed {
+            let unlisted = self.run.failures.iter_mut().enumerate().filter(|(index, _)| !self.listed.contains(index));
+            unlisted.for_each(|(_, case)| case.outcome = Outcome::Retried);
+        }
     }
 
     /// The closing lists say which failures passed on a rerun, and name those whose traces were cut off.
@@ -106,13 +114,18 @@ impl Maven {
                 let (id, message) = body.split_once(' ').unwrap_or((body, ""));
                 let id = text::before(text::before(id, ":"), "(");
                 let Some((class, method)) = id.rsplit_once('.') else { return };
-                let is_it = |case: &&mut Case| {
+                let is_it = |case: &Case| {
                     matches!(&case.suite, Suite::Named(suite) if suite.ends_with(class) || class.contains('>'))
-                        && case.name.as_ref().is_some_and(|name| name.starts_with(text::before(method, "[")))
+                        && case.name.as_ref().is_some_and(|name| {
+                            name == method || name.strip_prefix(method).is_some_and(|rest| rest.starts_with('('))
+                        })
                 };
                 let is_tail = !self.run.is_open();
-                match self.run.failures.iter_mut().find(is_it) {
-                    Some(case) => case.outcome = outcome,
+                match self.run.failures.iter().position(is_it) {
+                    Some(index) => {
+                        self.run.failures[index].outcome = outcome;
+                        self.listed.insert(index);
+                    }
                     None if is_tail => {
                         let mut case = Case { outcome, ..test(id) };
                         case.say(message);
@@ -120,6 +133,7 @@ impl Maven {
                             &format!("{}.java", class.replace('.', "/")),
                             text::labelled(body, ":").try_into().ok().filter(|line| *line > 0),
                         );
+                        self.listed.insert(self.run.failures.len());
                         self.run.add(case);
                     }
                     None => {}

@@ -13,6 +13,8 @@ pub struct Nextest {
     run: Run,
     /// The index of the failure whose output is being read.
     detail: Option<(usize, Panic)>,
+    /// With --no-capture, a test's output comes between its START and its result.
+    live: Option<Panic>,
 }
 
 impl Tool for Nextest {
@@ -43,7 +45,7 @@ impl Tool for Nextest {
             self.close(runs);
         } else if text::starts_with_any(body, &["Cancelling ", "Canceling ", "────────────"]) {
             self.run.partial |= body.contains("interrupt") || body.contains("signal");
-        } else if let Some((_, panic)) = &mut self.detail {
+        } else if let Some(panic) = self.detail.as_mut().map(|(_, panic)| panic).or(self.live.as_mut()) {
             let noise =
                 ["running 1 test", "test ", "failures:", "stdout ─", "stderr ─", "output ─", "--- STD", "──── STD"];
             if !text::starts_with_any(body, &noise) {
@@ -75,6 +77,7 @@ impl Nextest {
         let rest = if rest.starts_with('(') { rest.split_once(") ").map_or(rest, |(_, rest)| rest) } else { rest };
         let Some((binary, name)) = rest.trim_start().split_once(' ') else { return };
         let word = status.rsplit(' ').next().unwrap_or(status);
+        let live = std::mem::replace(&mut self.live, (word == "START").then(Panic::default));
         let outcome = match word {
             _ if status.starts_with("FLAKY") => Outcome::Retried,
             "PASS" | "LEAK" if status.starts_with("TRY") => Outcome::Retried,
@@ -100,7 +103,7 @@ impl Nextest {
                 self.run.add(case);
             }
         }
-        self.detail = (outcome == Outcome::Fail).then(|| (index, Panic::default()));
+        self.detail = (outcome == Outcome::Fail).then(|| (index, live.unwrap_or_default()));
     }
 
     fn end_detail(&mut self) {

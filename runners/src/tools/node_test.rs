@@ -8,6 +8,8 @@ use crate::run::{Case, Counts, Kind, Outcome, Run, Runs};
 use crate::suite::Suite;
 use crate::text::{self, Outline};
 
+pub const SCRIPTS: &[&str] = &["js", "jsx", "mjs", "cjs", "ts", "tsx", "mts"];
+
 #[derive(Default)]
 pub struct NodeTest {
     run: Run,
@@ -160,7 +162,7 @@ impl NodeTest {
 
 /// A file that fails to load is reported as a test named by its path.
 pub fn failure(name: &str) -> Case {
-    if text::has_any_extension(name, &["js", "mjs", "cjs", "ts", "mts"]) && !name.contains(' ') {
+    if text::has_any_extension(name, SCRIPTS) && !name.contains(' ') {
         return Case { suite: Suite::file(name), ..Case::default() };
     }
     Case::new(Outcome::Fail, Suite::Unknown, name)

@@ -312,7 +312,7 @@ impl Pytest {
         unexplained.zip(self.one_liners).for_each(|((case, _), detail)| case.explain(detail));
         let mut seen = HashSet::new();
         run.others.retain(|case| seen.insert((case.suite.clone(), case.name.clone(), case.outcome == Outcome::Pass)));
-        // A test that passed and then failed in teardown is counted as both.
+        // A rerun that failed again is dropped when the runs are merged.
         let retried = self.reruns.into_iter().filter(|_| run.ended).collect::<Vec<_>>();
         failures.into_iter().chain(retried).for_each(|case| run.add(case));
         run

@@ -31,8 +31,7 @@ impl Tool for Rustc {
     }
 
     fn read(&mut self, line: &Line, runs: &mut Runs) {
-        if self.built_tests && text::starts_with_any(line.body, &["Running ", "Doc-tests ", "Starting ", "Executable "])
-        {
+        if self.built_tests && announces_tests(line.body) {
             self.run.end(line, false);
             self.run.last = self.run.first;
             return self.close(runs);
@@ -113,4 +112,11 @@ impl Rustc {
             case.at(path, number);
         }
     }
+}
+
+/// Only a whole line counts, since output cut within it shows no test.
+fn announces_tests(body: &str) -> bool {
+    text::starts_with_any(body, &["Running ", "Executable "]) && body.ends_with([')', '`'])
+        || body.starts_with("Doc-tests ")
+        || body.starts_with("Starting ") && body.contains(" binar")
 }

@@ -104,6 +104,11 @@ impl Tap {
         }
         self.run.touch(line);
         self.results += u64::from(indent == 0);
+        if let Some(group) = title.strip_suffix(" {") {
+            // Vitest and node-tap put a group's result before its tests.
+            self.failed |= !passed;
+            return self.outline.enter(indent, text::before(group, " # "), " > ");
+        }
         let (title, directive) =
             format!(" {title}").split_once(" # ").map_or((title.to_owned(), String::new()), |(title, directive)| {
                 (title.trim_start().to_owned(), directive.to_lowercase())
@@ -121,10 +126,10 @@ impl Tap {
         let name = self.outline.name(indent, &unescape(&title));
         self.failed |= failed && indent == 0;
         if failed {
-            let (case, echo) = (node_test::failure(&name), children == Some(true));
+            let (case, echo) = (case(Outcome::Fail, &name), children == Some(true));
             self.failure = Some(Diagnosis { case, indent, yaml: None, declared: Case::default(), echo });
         } else if children.is_none() && !title.is_empty() {
-            self.run.add(Case::new(if skipped { Outcome::Skip } else { Outcome::Pass }, Suite::Unknown, &name));
+            self.run.add(case(if skipped { Outcome::Skip } else { Outcome::Pass }, &name));
         }
     }
 
@@ -149,10 +154,14 @@ impl Diagnosis {
             }
             return self.comment(line);
         };
-        if line.indent() < *indent && !body.is_empty() {
+        if line.indent() <= self.indent && !body.is_empty() {
             return false;
         }
-        if body == "..." && line.indent() == *indent {
+        if key.is_empty() {
+            // tape indents the keys further than the block's markers.
+            *indent = line.indent();
+        }
+        if body == "..." && line.indent() <= *indent {
             (self.yaml, self.indent) = (None, usize::MAX);
             return true;
         }
@@ -198,6 +207,15 @@ fn result(body: &str) -> Option<(bool, &str)> {
     let (_, title) = text::number(text::after_any(body, &["ok ", "not ok "])?)?;
     (title.is_empty() || title.starts_with(' '))
         .then(|| (body.starts_with("ok"), title.trim_start().trim_start_matches("- ")))
+}
+
+/// Vitest's outermost group is the file.
+fn case(outcome: Outcome, name: &str) -> Case {
+    match name.split_once(" > ").filter(|(file, _)| text::has_any_extension(file, node_test::SCRIPTS)) {
+        Some((file, name)) => Case::new(outcome, Suite::file(file), name),
+        None if outcome == Outcome::Fail => node_test::failure(name),
+        None => Case::new(outcome, Suite::Unknown, name),
+    }
 }
 
 fn unescape(title: &str) -> String {

@@ -1,0 +1,78 @@
+//! Real logs, and a repository that holds the files they name.
+
+use std::path::{Path, PathBuf};
+
+use bstr::ByteSlice;
+use hookctl_runners::{Folder, Reader, Report};
+use serde::{Deserialize, Serialize};
+
+/// The `.json` beside a log. Its report is model-labelled, and has no excerpt or mentions.
+#[derive(Serialize, Deserialize)]
+pub struct Expected {
+    pub command: String,
+    pub cwd: String,
+    pub files: Vec<String>,
+    pub report: Report,
+}
+
+pub struct Fixture {
+    pub path: PathBuf,
+    pub expected: Expected,
+    pub log: Vec<u8>,
+    root: PathBuf,
+    _folder: tempfile::TempDir,
+}
+
+impl Fixture {
+    pub fn all() -> impl Iterator<Item = Self> {
+        let mut paths: Vec<_> = std::fs::read_dir(folder()).unwrap().map(|entry| entry.unwrap().path()).collect();
+        paths.retain(|path| path.extension().unwrap() != "json");
+        paths.sort();
+        paths.into_iter().map(Self::load)
+    }
+
+    pub fn named(file: &str) -> Self {
+        Self::load(folder().join(file))
+    }
+
+    fn load(path: PathBuf) -> Self {
+        let expected: Expected = serde_json::from_slice(&std::fs::read(path.with_extension("json")).unwrap()).unwrap();
+        let folder = tempfile::tempdir().unwrap();
+        let root = folder.path().canonicalize().unwrap();
+        for file in &expected.files {
+            let file = root.join(file);
+            let parent = file.parent().unwrap();
+            std::fs::create_dir_all(parent).unwrap();
+            // Every crate in the fixtures' workspace is named after its folder.
+            let manifest = format!("[package]\nname = {:?}\n", parent.file_name().unwrap());
+            std::fs::write(&file, if parent == root { "" } else { &manifest }).unwrap();
+        }
+        let log = std::fs::read(&path).unwrap().replace("/tmp/project", root.to_str().unwrap());
+        Self { path, expected, log, root, _folder: folder }
+    }
+
+    pub fn report(&self) -> Report {
+        self.read([&self.log[..]])
+    }
+
+    pub fn read<'a>(&self, chunks: impl IntoIterator<Item = &'a [u8]>) -> Report {
+        let mut reader = Reader::new();
+        chunks.into_iter().for_each(|chunk| reader.feed(chunk));
+        let cwd = self.root.join(&self.expected.cwd);
+        reader.finish(&Folder { root: &self.root, cwd: &cwd, tracked: &|| self.expected.files.clone() })
+    }
+
+    /// The report as the `.json` has it.
+    pub fn comparable(&self) -> Report {
+        let mut report = Report { excerpt: String::new(), mentions: Vec::new(), ..self.report() };
+        for failure in report.failures.iter_mut().chain(&mut report.retried) {
+            let message = failure.message.replace(self.root.to_str().unwrap(), "/tmp/project");
+            failure.message = message.chars().take(160).collect();
+        }
+        report
+    }
+}
+
+fn folder() -> PathBuf {
+    Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/fixtures")
+}

@@ -68,6 +68,10 @@ impl Case {
         }
     }
 
+    pub fn is_full(&self) -> bool {
+        self.message.len() >= MAX_MESSAGE
+    }
+
     /// Adds a frame, unless it lies in someone else's code.
     pub fn at(&mut self, path: &str, line: impl Into<Option<u32>>) {
         let foreign = ["node_modules/", "site-packages/", "dist-packages/", "/.cargo/", "/rustc/", "/gems/"];

@@ -29,17 +29,29 @@ pub fn numbered(text: &str) -> Option<(u64, &str)> {
     Some((index, rest.strip_prefix(") ")?))
 }
 
+#[inline]
 pub fn after_any<'a>(text: &'a str, prefixes: &[&str]) -> Option<&'a str> {
     prefixes.iter().find_map(|prefix| text.strip_prefix(prefix))
 }
 
+#[inline]
 pub fn starts_with_any(text: &str, prefixes: &[&str]) -> bool {
     after_any(text, prefixes).is_some()
 }
 
 /// What precedes `mark`, or everything.
 pub fn before<'a>(text: &'a str, mark: &str) -> &'a str {
-    text.split_once(mark).map_or(text, |(head, _)| head)
+    split(text, mark).map_or(text, |(head, _)| head)
+}
+
+/// `split_once` for lines that seldom hold the mark. `contains` skips the searcher's costly set-up.
+#[inline]
+pub fn split<'a>(text: &'a str, mark: &str) -> Option<(&'a str, &'a str)> {
+    match mark.as_bytes() {
+        [byte] => memchr::memchr(*byte, text.as_bytes()).map(|at| (&text[..at], &text[at + 1..])),
+        _ if text.contains(mark) => text.split_once(mark),
+        _ => None,
+    }
 }
 
 pub fn is_rule(text: &str, of: char) -> bool {
@@ -60,7 +72,7 @@ pub fn has_any_extension(path: &str, extensions: &[&str]) -> bool {
 
 /// Splits `path:line[:column]rest`.
 pub fn place(text: &str) -> Option<(&str, u32, &str)> {
-    let (path, rest) = text.split_once(':')?;
+    let (path, rest) = split(text, ":")?;
     let (line, rest) = number(rest).filter(|_| has_extension(path))?;
     let rest = rest.strip_prefix(':').and_then(number).map_or(rest, |(_, rest)| rest);
     Some((path, line as u32, rest))

@@ -9,20 +9,21 @@ use crate::text;
 type Harmless = &'static str;
 
 const ANY: Harmless = "-- -q -qq -v -vv -vvv --quiet --verbose --silent --color --colors --no-color";
-const CARGO: Harmless = "--workspace --all --all-features --no-fail-fast --locked --offline --frozen --release --nocapture \
-    --no-capture --show-output --include-ignored --color= -j= --jobs= --test-threads= --message-format= --retries= \
-    --status-level= --final-status-level= --failure-output= --success-output=";
-const CARGO_CHECK: Harmless = "--workspace --all --all-features --all-targets --locked --offline --release --keep-going \
-    --color= -j= --jobs= --message-format= -D= -W=";
-const PYTEST: Harmless = "-s -l -ra -rA -rf -rs -rfE -sv -vs --tb= -r= -n= --color= --capture= --durations= --junitxml= \
-    --junit-xml= --no-header --disable-warnings --showlocals --cov --cov-report= --timeout= --reruns= --ff --strict-markers";
-const JEST: Harmless = "--ci --coverage --runInBand -i --no-cache --forceExit --detectOpenHandles --maxWorkers= -w= \
-    --reporters= --watchAll=false --passWithNoTests";
+const CARGO: Harmless = "--workspace --all --all-features --no-fail-fast --locked --offline --frozen --release \
+    --nocapture --no-capture --show-output --include-ignored --color= -j= --jobs= --test-threads= --message-format= \
+    --retries= --status-level= --final-status-level= --failure-output= --success-output=";
+const CARGO_CHECK: Harmless = "--workspace --all --all-features --all-targets --locked --offline --release \
+    --keep-going --color= -j= --jobs= --message-format= -D= -W=";
+const PYTEST: Harmless = "-s -l -ra -rA -rf -rs -rfE -sv -vs --tb= -r= -n= --color= --capture= --durations= \
+    --junitxml= --junit-xml= --no-header --disable-warnings --showlocals --cov --cov-report= --timeout= --reruns= \
+    --ff --strict-markers";
+const JEST: Harmless = "--ci --coverage --runInBand -i --no-cache --forceExit --detectOpenHandles --maxWorkers= \
+    -w= --reporters= --watchAll=false --passWithNoTests";
 const VITEST: Harmless = "run --run --coverage --reporter= --outputFile= --retry= --no-watch --passWithNoTests";
 const SCRIPT: Harmless = "-s --run --ci --coverage --runInBand --watchAll=false";
 const MAKE: Harmless = "-j -j= -k -s -B --keep-going --no-print-directory";
-const JVM: Harmless = "clean test check verify build package install compile assemble -B -o -e -fae -ntp --batch-mode \
-    --offline --info --continue --no-daemon --stacktrace --rerun-tasks --console=";
+const JVM: Harmless = "clean test check verify build package install compile assemble -B -o -e -fae -ntp \
+    --batch-mode --offline --info --continue --no-daemon --stacktrace --rerun-tasks --console=";
 
 pub fn recognise(words: &[String]) -> Option<Invocation> {
     let (first, rest) = words.split_first()?;

@@ -79,7 +79,7 @@ impl Tool for CargoTest {
             }
             self.binary.suite = Suite::Cargo(Arc::new(CargoTarget { neighbour: self.library.clone(), ..target }));
             self.binary.run.open(line);
-        } else if let Some((name, rerun)) = line.text.split_once(" ... error: test failed, to ") {
+        } else if let Some((name, rerun)) = text::split(line.text, " ... error: test failed, to ") {
             // The binary died before it could finish the line.
             binary.pending = name.strip_prefix("test ").map(str::to_owned);
             binary.run.touch(line);
@@ -246,6 +246,9 @@ impl Binary {
 }
 
 fn outcome(result: &str) -> Option<Outcome> {
+    if !text::starts_with_any(result, &["ok", "FAILED", "ignored"]) {
+        return None;
+    }
     match text::before(text::before(result, ", "), " <") {
         "ok" => Some(Outcome::Pass),
         "FAILED" => Some(Outcome::Fail),

@@ -39,7 +39,7 @@ impl Tool for Cc {
     fn read(&mut self, line: &Line, _: &mut Runs) {
         let text = line.text;
         let place = text::place(text).filter(|(path, ..)| line.indent() == 0 && text::has_any_extension(path, SOURCES));
-        let mut case = if let Some((origin, symbol)) = text.split_once(": undefined reference to ") {
+        let mut case = if let Some((origin, symbol)) = text::split(text, ": undefined reference to ") {
             let mut case = Case::unnamed(&format!("undefined reference to {symbol}"));
             let origin = origin.rsplit(": ").next().unwrap_or(origin);
             case.at(text::before(origin, ":"), text::place(origin).map(|(_, number, _)| number));

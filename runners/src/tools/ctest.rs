@@ -129,7 +129,8 @@ impl Output {
             self.text = Case::default();
             return;
         }
-        if let Some((path, number, _)) = line.text.split(' ').find_map(text::place) {
+        let placed = if line.text.contains(':') { line.text } else { "" };
+        if let Some((path, number, _)) = placed.split(' ').find_map(text::place) {
             self.text.at(path, number);
         }
         self.text.say(line.text);

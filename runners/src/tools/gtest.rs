@@ -35,6 +35,7 @@ impl Tool for GoogleTest {
         // A test's own output may lack its last line feed.
         let tags =
             ["[       OK ] ", "[  FAILED  ] ", "[  SKIPPED ] ", "[ RUN      ] ", "[  PASSED  ] ", "[==========] "];
+        let tags = if text.contains('[') { &tags[..] } else { &[] };
         let tagged = tags.iter().find_map(|tag| Some((tag.trim_matches(['[', ']', ' ']), text.split_once(tag)?.1)));
         let starts = text.starts_with("Running main() from") || text.starts_with("[==========] Running");
         if self.run.ended && (starts || tagged.is_none() && !text.is_empty()) {

@@ -4,6 +4,7 @@ use std::mem::take;
 
 use super::stack;
 use crate::dispatch::{Cue, Line, Tool};
+use crate::report::Verdict;
 use crate::run::{Case, Counts, Kind, Outcome, Run, Runs};
 use crate::suite::Suite;
 use crate::text::{self, Outline};
@@ -16,6 +17,10 @@ pub struct Mocha {
     title: Option<String>,
     detail: Option<Case>,
     listed: u64,
+    /// The tree marked a test as failed.
+    marked: bool,
+    /// The blank line after the counts was seen.
+    settled: bool,
 }
 
 impl Tool for Mocha {
@@ -54,7 +59,13 @@ impl Tool for Mocha {
 
     fn close(&mut self, runs: &mut Runs) {
         self.end_detail();
-        let run = take(self).run;
+        let Self { mut run, marked, settled, .. } = take(self);
+        let accounted_for = !marked && run.counts.is_some_and(|counts| counts.passed == run.named(Outcome::Pass));
+        if !settled && !accounted_for && run.verdict == Some(Verdict::Pass) {
+            // The output may have been cut between the counts of passing and failing tests.
+            run.verdict = None;
+            run.partial = true;
+        }
         if run.ended || !run.failures.is_empty() {
             runs.add("mocha", Kind::Tests, run);
         }
@@ -67,7 +78,8 @@ impl Mocha {
             Some(title) => (Outcome::Pass, text::without_duration(title)),
             None => match line.body.strip_prefix("- ") {
                 Some(title) => (Outcome::Skip, title),
-                None if line.indent() % 2 == 1 || text::numbered(line.body).is_some() => return,
+                None if line.indent() % 2 == 1 => return,
+                None if text::numbered(line.body).is_some() => return self.marked = true,
                 None => return self.outline.enter(line.indent(), text::clip(line.body, 200), " "),
             },
         };
@@ -101,6 +113,7 @@ impl Mocha {
                 self.close(runs);
             }
         } else if failed == 0 && body.is_empty() {
+            self.settled = true;
             self.close(runs);
         }
         if self.title.is_some() {

@@ -25,7 +25,7 @@ impl Tool for Mypy {
     fn read(&mut self, line: &Line, runs: &mut Runs) {
         let text = line.text;
         let wrapping = take(&mut self.wrapping);
-        if let Some((origin, message)) = text.split_once(": error:").filter(|_| line.indent() == 0) {
+        if let Some((origin, message)) = text::split(text, ": error:").filter(|_| line.indent() == 0) {
             let path = text::before(origin, ":");
             if text::has_any_extension(path, &["py", "pyi"]) {
                 let mut case = Case::unnamed(message.trim_start());

@@ -347,7 +347,7 @@ fn case(outcome: Outcome, id: &str) -> Case {
 /// Splits off a leading `file::name[parameters]`. Parameters may hold spaces and brackets.
 fn node_id(text: &str) -> Option<(&str, &str)> {
     let word = text::before(text, " ");
-    word.split_once("::").filter(|(file, _)| text::has_extension(file) && !file.ends_with(".rs"))?;
+    text::split(word, "::").filter(|(file, _)| text::has_extension(file) && !file.ends_with(".rs"))?;
     let mut end = word.len();
     if let Some(open) = word.find('[') {
         let closes = || text.match_indices(']').map(|(at, _)| at + 1).filter(|at| *at > open);

@@ -98,7 +98,7 @@ pub struct Panic {
 impl Panic {
     /// The thread that a `panicked at` line names.
     pub fn thread(line: &str) -> Option<&str> {
-        let (thread, rest) = line.split_once("thread '")?.1.split_once("' ")?;
+        let (thread, rest) = text::split(line, "thread '")?.1.split_once("' ")?;
         (rest.contains("panicked at ") || rest.ends_with("has overflowed its stack")).then_some(thread)
     }
 
@@ -115,12 +115,14 @@ impl Panic {
                 Some((rest, _)) => self.quoted(rest.trim_start_matches('\'')),
                 None => self.case.say(body),
             }
+        } else if self.case.is_full() && !text::starts_with_any(body, &["at ", "--> ", "Error: ", "note: "]) {
+            // Nothing more fits, and a test may print without end.
         } else if text::starts_with_any(body, &["note: run with `RUST_BACKTRACE", "stack backtrace:", "note: Some det"])
         {
             self.in_message = false;
         } else if let Some((path, line, "")) = text::after_any(body, &["at ", "--> "]).and_then(text::place) {
             self.case.at(path, line);
-        } else if let Some((_, place)) = body.split_once("test did not panic as expected at ") {
+        } else if let Some((_, place)) = text::split(body, "test did not panic as expected at ") {
             self.case = text::place(place).map(|(path, line, _)| Case::error(path, line, body)).unwrap_or_default();
             self.panicked = true;
         } else if !self.panicked && body.starts_with("Error: ") {
@@ -132,7 +134,11 @@ impl Panic {
     }
 
     fn quoted(&mut self, line: &str) {
-        match line.rsplit_once("', ").and_then(|(message, place)| Some((message, text::place(place)?))) {
+        let quoted = Some(line).filter(|line| line.ends_with(|c: char| c.is_ascii_digit()) && line.contains("', "));
+        match quoted
+            .and_then(|line| line.rsplit_once("', "))
+            .and_then(|(message, place)| Some((message, text::place(place)?)))
+        {
             Some((message, (path, number, ""))) => {
                 self.case.say(message);
                 self.case.at(path, number);

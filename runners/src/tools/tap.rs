@@ -154,14 +154,15 @@ impl Diagnosis {
             }
             return self.comment(line);
         };
-        if line.indent() <= self.indent && !body.is_empty() {
+        // Vitest doesn't indent the later lines of a message.
+        if line.indent() <= self.indent && result(body).is_some() {
             return false;
         }
         if key.is_empty() {
             // tape indents the keys further than the block's markers.
             *indent = line.indent();
         }
-        if body == "..." && line.indent() <= *indent {
+        if body == "..." && line.indent() <= *indent && line.indent() > self.indent {
             (self.yaml, self.indent) = (None, usize::MAX);
             return true;
         }

@@ -55,7 +55,7 @@ impl Tool for Tsc {
 }
 
 fn error(text: &str) -> Option<(&str, u64, &str)> {
-    let (origin, message) = text.split_once("error TS")?;
+    let (origin, message) = text::split(text, "error TS")?;
     let (code, rest) = text::number(message)?;
     (rest.starts_with(':') && (origin.is_empty() || origin.ends_with("): ") || origin.ends_with(" - ")))
         .then_some((origin, code, message))

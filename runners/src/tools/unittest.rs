@@ -88,7 +88,8 @@ impl Unittest {
             }
             self.pending = Some(case);
         }
-        if self.pending.is_none() {
+        if self.pending.is_none() || line.text.len() > 20 && !line.text.contains(" ... ") && !line.text.starts_with('s')
+        {
             return;
         }
         let outcome = match line.text.rsplit_once(" ... ").map_or(line.text, |(_, result)| result) {

@@ -10,7 +10,8 @@ fn read(log: impl AsRef<[u8]>) -> Report {
 
 #[test]
 fn unknown_output_keeps_its_ends_and_the_files_it_names() {
-    let report = read(format!("first\n{}{}\nchoked near shop/tax.py:2", "filler\n".repeat(60_000), "é".repeat(99_000)));
+    let middle = "filler\n".repeat(60_000) + &"é".repeat(99_000);
+    let report = read(format!("first\n{middle}\nchoked near shop/tax.py:2"));
     assert_eq!((report.verdict, report.complete), (None, false));
     assert!(report.excerpt.len() <= 64_000 && report.excerpt.starts_with("first\n"));
     assert!(report.excerpt.ends_with("\nchoked near shop/tax.py:2\n"));

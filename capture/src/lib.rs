@@ -1,3 +1,25 @@
-//! What hookctl does before a capture reaches the daemon: git, redaction, snapshots and the spool.
+//! What happens to a capture before it reaches the daemon: it gets its id, its view of the work tree and its redaction
+//! here, so that it can wait in the spool and be stored later without another look at the repository.
+//!
+//! The command line and the daemon share this crate, and with it the one way of running git.
 
+pub mod agent;
 pub mod git;
+pub mod paths;
+pub mod prepare;
+pub mod print;
+pub mod record;
+pub mod redact;
+pub mod registry;
+pub mod snapshot;
+pub mod spool;
+
+/// A content digest, as 32 hex digits.
+pub fn digest(bytes: impl AsRef<[u8]>) -> String {
+    format!("{:032x}", xxhash_rust::xxh3::xxh3_128(bytes.as_ref()))
+}
+
+/// An id that is unique across machines.
+pub fn new_id() -> String {
+    uuid::Uuid::new_v4().simple().to_string()
+}

@@ -5,9 +5,14 @@ use std::{
     io,
     path::{Path, PathBuf},
     process::{Command, Output, Stdio},
+    time::Duration,
 };
 
 use hookctl_wire::{Error, Result};
+
+use super::{Cancel, Running};
+
+const DEADLINE: Duration = Duration::from_secs(120);
 
 /// Settings that would run a program, write the index, or change the shape of git's output.
 const OVERRIDES: &[&str] = &[
@@ -18,8 +23,6 @@ const OVERRIDES: &[&str] = &[
     "color.diff=false",
     "diff.autoRefreshIndex=false",
     "diff.suppressBlankEmpty=false",
-    "diff.ignoreSubmodules=none",
-    "grep.patternType=fixed",
     "i18n.logOutputEncoding=UTF-8",
     "log.showSignature=false",
     "log.showRoot=true",
@@ -60,11 +63,13 @@ const INHERITED: &[&str] = &[
 pub struct Git {
     dir: PathBuf,
     settings: Vec<(OsString, OsString)>,
+    cancel: Cancel,
+    deadline: Duration,
 }
 
 impl Git {
     pub fn at(dir: impl Into<PathBuf>) -> Self {
-        Self { dir: dir.into(), settings: Vec::new() }
+        Self { dir: dir.into(), settings: Vec::new(), cancel: Cancel::default(), deadline: DEADLINE }
     }
 
     pub fn dir(&self) -> &Path {
@@ -76,6 +81,22 @@ impl Git {
     pub fn with(mut self, key: impl Into<OsString>, value: impl Into<OsString>) -> Self {
         self.settings.push((key.into(), value.into()));
         self
+    }
+
+    /// The same settings in another folder, such as a submodule.
+    #[must_use]
+    pub fn within(&self, dir: impl Into<PathBuf>) -> Self {
+        Self { dir: dir.into(), ..self.clone() }
+    }
+
+    #[must_use]
+    pub fn cancelled_by(self, cancel: &Cancel) -> Self {
+        Self { cancel: cancel.clone(), ..self }
+    }
+
+    #[must_use]
+    pub fn with_deadline(self, deadline: Duration) -> Self {
+        Self { deadline, ..self }
     }
 
     /// A command with no input. Paths that a user supplied go through [`literal`](super::literal) first.
@@ -105,15 +126,30 @@ impl Git {
         command
     }
 
+    /// Starts git, to read its output as it comes.
+    pub fn start<A: AsRef<OsStr>>(&self, args: impl IntoIterator<Item = A>) -> Result<Running> {
+        self.feed(args, Vec::new())
+    }
+
+    /// Starts git with `input` on its stdin.
+    pub fn feed<A: AsRef<OsStr>>(&self, args: impl IntoIterator<Item = A>, input: Vec<u8>) -> Result<Running> {
+        Running::spawn(self.command(args), input, self.cancel.clone(), self.deadline).map_err(Self::not_started)
+    }
+
     /// Runs git to its end, whatever its exit status.
     pub fn attempt<A: AsRef<OsStr>>(&self, args: impl IntoIterator<Item = A>) -> Result<Output> {
-        self.command(args).output().map_err(Self::not_started)
+        self.start(args)?.collect()
     }
 
     /// What git printed, or its complaint as the error.
     pub fn output<A: AsRef<OsStr>>(&self, args: impl IntoIterator<Item = A>) -> Result<Vec<u8>> {
+        self.start(args)?.output()
+    }
+
+    /// What git printed, without the last line end; `None` where it answered with a failing exit status.
+    pub fn answer<A: AsRef<OsStr>>(&self, args: impl IntoIterator<Item = A>) -> Result<Option<String>> {
         let output = self.attempt(args)?;
-        if output.status.success() { Ok(output.stdout) } else { Err(Self::complaint(&output.stderr)) }
+        Ok(output.status.success().then(|| super::text(output.stdout.trim_ascii_end())))
     }
 
     pub fn not_started(error: io::Error) -> Error {
@@ -127,6 +163,10 @@ impl Git {
     pub fn complaint(stderr: &[u8]) -> Error {
         let text = String::from_utf8_lossy(stderr);
         let said = text.trim();
-        Error::failed(format!("git: {}", said.strip_prefix("fatal: ").unwrap_or(said)))
+        let error = Error::failed(format!("git: {}", said.strip_prefix("fatal: ").unwrap_or(said)));
+        if said.contains("lazy fetching") || said.contains("promisor") {
+            return error.hint("This partial clone lacks objects, and hookctl never fetches. Run the same query with git once.");
+        }
+        error
     }
 }

@@ -1,0 +1,70 @@
+//! Where a work tree and its git folders are.
+//!
+//! Every request starts here, so this reads the `.git` files itself: asking git would cost more than most answers.
+
+use std::{
+    fs,
+    path::{Path, PathBuf},
+};
+
+use hookctl_wire::{Error, Kind, Result, platform};
+
+#[derive(Debug, Clone, PartialEq, Eq, Hash)]
+pub struct Layout {
+    pub root: PathBuf,
+    /// This work tree's own HEAD and index.
+    pub git_dir: PathBuf,
+    /// The objects and refs that all worktrees share.
+    pub common_dir: PathBuf,
+}
+
+impl Layout {
+    /// The work tree that holds `path`, with symbolic links resolved.
+    pub fn find(path: &Path) -> Result<Self> {
+        let real = fs::canonicalize(path).map_err(|error| {
+            Error::new(Kind::Unregistered, format!("can't open {}: {error}", path.display()))
+                .hint("Name a folder inside a git repository.")
+        })?;
+        real.ancestors().find_map(Self::at).ok_or_else(|| {
+            Error::new(Kind::Unregistered, format!("{} is not inside a git work tree", path.display()))
+                .hint("Change to one, name one with --repo, or create one with `git init`.")
+        })
+    }
+
+    /// The work tree whose root is exactly `root`.
+    pub fn at(root: &Path) -> Option<Self> {
+        let dot_git = root.join(".git");
+        let metadata = fs::metadata(&dot_git).ok()?;
+        let git_dir = if metadata.is_file() { pointed_at(&dot_git, "gitdir: ")? } else { dot_git.canonicalize().ok()? };
+        let common_dir = pointed_at(&git_dir.join("commondir"), "").unwrap_or_else(|| git_dir.clone());
+        git_dir.join("HEAD").exists().then(|| Self { root: root.to_owned(), git_dir, common_dir })
+    }
+
+    /// Git's name for a linked worktree; empty for the main one.
+    pub fn worktree_name(&self) -> String {
+        let linked = self.git_dir.file_name().filter(|_| self.git_dir != self.common_dir);
+        linked.unwrap_or_default().to_string_lossy().into_owned()
+    }
+
+    /// Every work tree of this repository that exists, the main one first.
+    pub fn worktrees(&self) -> Vec<Self> {
+        let main = if self.git_dir == self.common_dir { Some(&*self.root) } else { self.common_dir.parent() };
+        let linked = fs::read_dir(self.common_dir.join("worktrees")).into_iter().flatten().flatten();
+        let linked = linked.filter_map(|entry| Self::at(pointed_at(&entry.path().join("gitdir"), "")?.parent()?));
+        main.and_then(Self::at).into_iter().chain(linked).filter(|tree| tree.common_dir == self.common_dir).collect()
+    }
+
+    /// The branch that a rebase in progress will move, while HEAD is detached.
+    pub fn branch_being_rebased(&self) -> Option<String> {
+        let read = |folder: &str| fs::read_to_string(self.git_dir.join(folder).join("head-name")).ok();
+        let name = read("rebase-merge").or_else(|| read("rebase-apply"))?;
+        name.trim_end().strip_prefix("refs/heads/").map(str::to_owned)
+    }
+}
+
+/// Follows a file that holds a path, relative to the file's own folder.
+fn pointed_at(file: &Path, prefix: &str) -> Option<PathBuf> {
+    let content = fs::read(file).ok()?;
+    let target = content.strip_prefix(prefix.as_bytes())?.trim_ascii_end();
+    file.parent()?.join(platform::os_string(target)).canonicalize().ok()
+}

@@ -1,0 +1,233 @@
+//! Turns what a person or an agent gave into a capture: checked, anchored and redacted.
+
+use std::{cell::LazyCell, path::Path};
+
+use hookctl_runners::{Folder, Reader, Report, Verdict};
+use hookctl_wire::{Error, Result, limits};
+use jiff::Timestamp;
+
+use crate::{
+    git::{self, Git, Guard, Layout, Settings},
+    new_id, paths,
+    print::Print,
+    record::{Anchor, Body, Capture, Draft, EntryKind, FORMAT, Run, Status, Witness},
+    redact::{redact, redact_in_place},
+    snapshot::{Position, Snapshot},
+};
+
+/// Lines fingerprinted for one entry; further files are only followed by name.
+const PRINTED_LINES: usize = 1_000_000;
+/// A run's files are a convenience for recall, and its failures name their own.
+const LINKED_FILES: usize = 20;
+const COMMAND_BYTES: usize = 4096;
+
+pub struct Input {
+    pub kind: EntryKind,
+    pub agent: String,
+    pub message: Option<String>,
+    pub files: Vec<String>,
+    pub tags: Vec<String>,
+    pub supersedes: Option<String>,
+    pub pinned: bool,
+    pub outcome: Option<Outcome>,
+}
+
+/// How a command ended, and what it printed.
+#[derive(Default)]
+pub struct Outcome {
+    pub output: Option<Reader>,
+    pub command: Option<String>,
+    pub status: Option<Status>,
+    pub exit_code: Option<i32>,
+    /// Ended by a signal, or its output passed through a filter: what is missing from it proves nothing.
+    pub cut_short: bool,
+    pub witness: Option<Witness>,
+    /// The work tree that it ran on, if the caller was there to look.
+    pub snapshot: Option<Snapshot>,
+}
+
+pub struct Prepared {
+    pub capture: Capture,
+    pub warnings: Vec<String>,
+}
+
+impl Input {
+    pub fn new(kind: EntryKind, agent: String) -> Self {
+        let (files, tags) = (Vec::new(), Vec::new());
+        Self { kind, agent, message: None, files, tags, supersedes: None, pinned: false, outcome: None }
+    }
+
+    fn check(&self) -> Result<()> {
+        limits::check_size("message", self.message.as_deref().unwrap_or_default(), limits::MESSAGE_BYTES)?;
+        limits::check_count("files", self.files.len(), limits::FILES)?;
+        limits::check_count("tags", self.tags.len(), limits::TAGS)?;
+        limits::check_size("agent's name", &self.agent, limits::NAME_BYTES)?;
+        self.tags.iter().try_for_each(|tag| limits::check_size("tag", tag, limits::NAME_BYTES))
+    }
+}
+
+pub fn envelope(layout: &Layout, agent: &str, body: Body) -> Capture {
+    let (root, agent) = (layout.root.clone(), redact(agent.trim()).into_owned());
+    Capture { format: FORMAT, id: new_id(), at: Timestamp::now(), root, repo: None, agent, body }
+}
+
+pub fn guard(layout: &Layout) -> Result<Guard> {
+    let git = Git::at(&layout.root);
+    let settings = Settings::read(&git)?;
+    Guard::new(git, &settings).with_submodules()
+}
+
+/// `cwd` is what relative paths start from, and where a run took place.
+pub fn prepare(layout: &Layout, cwd: &Path, mut input: Input) -> Result<Prepared> {
+    input.check()?;
+    let kind = input.kind;
+    let message = input.message.as_deref().map(tidy).filter(|message| !message.is_empty());
+    if message.is_none() && matches!(kind, EntryKind::Decision | EntryKind::Message) {
+        return Err(Error::invalid(format!("a {kind} needs a message")).hint("Say what should be remembered, and why."));
+    }
+    let mut cited = Vec::new();
+    for typed in input.files.iter().filter(|typed| !typed.is_empty()) {
+        cited.push(paths::resolve_with_lines(&layout.root, cwd, typed)?);
+    }
+
+    let snapshot = match input.outcome.as_mut().and_then(|outcome| outcome.snapshot.take()) {
+        None if !kind.is_note() => Some(Snapshot::take(layout, &guard(layout)?)?),
+        taken => taken,
+    };
+    let position = snapshot.as_ref().map_or_else(|| position(layout), |snapshot| Ok(snapshot.position.clone()))?;
+    let run = kind.is_run().then(|| read_run(layout, cwd, input.outcome.unwrap_or_default()));
+    let mut warnings: Vec<_> = run.iter().filter_map(|run| run.report.problem.clone()).collect();
+
+    let implied = match (kind, &snapshot, &run) {
+        (_, _, Some(run)) => linked_files(&run.report),
+        (EntryKind::GitDiff, Some(snapshot), _) => changed_files(snapshot, &cited)?,
+        (EntryKind::GitCommit, ..) => committed_files(layout, &position)?,
+        _ => Vec::new(),
+    };
+    let named = cited.len();
+    if cited.is_empty() {
+        cited.extend(implied.into_iter().take(limits::FILES).map(|path| (path, None)));
+    }
+    let files = anchor(&layout.root, cited)?;
+    let missing = files.iter().take(named).filter(|file| file.print.is_none());
+    warnings.extend(missing.map(|file| format!("{:?} doesn't exist yet; the entry will apply to it once it does", file.path)));
+
+    let (tags, supersedes, pinned) = (tidy_tags(&input.tags), input.supersedes, input.pinned);
+    let draft = Draft { kind, message, position, tags, files, supersedes, pinned, snapshot, run };
+    Ok(Prepared { capture: envelope(layout, &input.agent, Body::Entry(Box::new(draft))), warnings })
+}
+
+/// The same text however it was saved, without its secrets.
+pub fn tidy(message: &str) -> String {
+    redact(message.trim_start_matches('\u{feff}').replace("\r\n", "\n").trim()).into_owned()
+}
+
+pub fn tidy_tags(tags: &[String]) -> Vec<String> {
+    let mut tidied: Vec<String> = Vec::new();
+    for tag in tags.iter().map(|tag| tidy(tag)) {
+        if !tag.is_empty() && !tidied.contains(&tag) {
+            tidied.push(tag);
+        }
+    }
+    tidied
+}
+
+fn position(layout: &Layout) -> Result<Position> {
+    let git = Git::at(&layout.root);
+    let branch = |name: &str| name.strip_prefix("refs/heads/").map(str::to_owned).or_else(|| layout.branch_being_rebased());
+    if let Some(answer) = git.answer(["rev-parse", "HEAD", "--symbolic-full-name", "HEAD", "--"])? {
+        let mut lines = answer.lines();
+        return Ok(Position { commit: lines.next().map(str::to_owned), branch: lines.next().and_then(branch) });
+    }
+    let unborn = git.output(["symbolic-ref", "HEAD"])?;
+    Ok(Position { commit: None, branch: branch(git::text(&unborn).trim_end()) })
+}
+
+fn anchor(root: &Path, cited: Vec<(String, Option<paths::Lines>)>) -> Result<Vec<Anchor>> {
+    let (mut anchors, mut room): (Vec<Anchor>, _) = (Vec::new(), PRINTED_LINES);
+    for (path, mut lines) in cited {
+        let mut print = Print::read(root, &path);
+        let length = print.as_ref().map_or(0, |print| print.0.len());
+        if let Some((first, last)) = lines.as_mut().filter(|_| length > 0) {
+            if *first as usize > length {
+                return Err(Error::invalid(format!("{path} has {length} lines, so there is no line {first}"))
+                    .hint("Cite lines that exist, or the whole file."));
+            }
+            *last = (*last).min(length as u32);
+        }
+        match room.checked_sub(length) {
+            Some(left) => room = left,
+            None => print = Some(Print::default()),
+        }
+        let anchor = Anchor { path: redact(&path).into_owned(), lines, print };
+        if !anchors.contains(&anchor) {
+            anchors.push(anchor);
+        }
+    }
+    Ok(anchors)
+}
+
+fn changed_files(snapshot: &Snapshot, cited: &[(String, Option<paths::Lines>)]) -> Result<Vec<String>> {
+    let is_cited = |path: &&String| cited.is_empty() || cited.iter().any(|(folder, _)| paths::is_within(path, folder));
+    let changed: Vec<_> = snapshot.dirty.iter().map(|file| &file.path).filter(is_cited).cloned().collect();
+    if changed.is_empty() {
+        return Err(Error::invalid("there is no uncommitted change to capture")
+            .hint("To say something about the last commit, use `hookctl capture git-commit --message TEXT`."));
+    }
+    Ok(changed)
+}
+
+fn committed_files(layout: &Layout, position: &Position) -> Result<Vec<String>> {
+    let commit = position.commit.as_ref().ok_or_else(|| Error::invalid("there is no commit yet").hint("Commit first."))?;
+    let arguments = ["diff-tree", "-r", "--root", "--no-commit-id", "--name-only", "--diff-filter=d", "-z", commit];
+    Ok(git::fields(&Git::at(&layout.root).output(arguments)?).map(git::text).collect())
+}
+
+fn linked_files(report: &Report) -> Vec<String> {
+    let mut files = Vec::new();
+    let mentioned = report.mentions.iter().map(|place| &place.file).filter(|_| report.tools.is_empty());
+    for file in report.failures.iter().filter_map(|failure| failure.file.as_ref()).chain(mentioned) {
+        if !files.contains(file) && files.len() < LINKED_FILES {
+            files.push(file.clone());
+        }
+    }
+    files
+}
+
+fn read_run(layout: &Layout, cwd: &Path, outcome: Outcome) -> Run {
+    let root = &layout.root;
+    // `cd api && pytest` runs in `api`, unless the caller has followed it there already.
+    let moved_to = outcome.command.as_deref().and_then(hookctl_runners::classify).and_then(|invocation| invocation.cd);
+    let moved_to = moved_to.and_then(|folder| cwd.join(folder).canonicalize().ok());
+    let cwd = moved_to.as_deref().unwrap_or(cwd);
+    let listing = LazyCell::new(|| Git::at(root).output(["ls-files", "-z"]).unwrap_or_default());
+    let tracked = || git::fields(&listing).map(git::text).collect();
+    let mut report = outcome.output.map(|reader| reader.finish(&Folder { root, cwd, tracked: &tracked })).unwrap_or_default();
+    report.complete &= !outcome.cut_short;
+    redact_report(&mut report);
+
+    let status = match (outcome.status, outcome.exit_code, report.verdict) {
+        (Some(Status::Fail), ..) | (_, Some(..=-1 | 1..), _) | (.., Some(Verdict::Fail)) => Status::Fail,
+        (Some(Status::Pass), ..) | (.., Some(Verdict::Pass)) => Status::Pass,
+        (_, Some(0), _) if !outcome.cut_short && report.problem.is_none() => Status::Pass,
+        _ => Status::Unknown,
+    };
+    let command = outcome.command.map(|command| hookctl_wire::text::head(&tidy(&command), COMMAND_BYTES).to_owned());
+    let cwd = match cwd.strip_prefix(root).map(Path::to_string_lossy) {
+        Ok(folder) if folder.is_empty() => ".".into(),
+        Ok(folder) => folder.into_owned(),
+        Err(_) => "..".into(),
+    };
+    Run { command, cwd, status, exit_code: outcome.exit_code, report, witness: outcome.witness }
+}
+
+fn redact_report(report: &mut Report) {
+    redact_in_place(&mut report.excerpt);
+    report.problem.iter_mut().for_each(redact_in_place);
+    for failure in report.failures.iter_mut().chain(&mut report.retried) {
+        failure.name.iter_mut().chain([&mut failure.suite, &mut failure.message]).for_each(redact_in_place);
+    }
+    for test in report.passes.iter_mut().chain(&mut report.skips) {
+        [&mut test.suite, &mut test.name].into_iter().for_each(redact_in_place);
+    }
+}

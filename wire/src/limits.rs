@@ -1,0 +1,32 @@
+//! The limits that users can meet. Each refusal names its limit.
+
+use crate::{Error, Result};
+
+pub const MESSAGE_BYTES: usize = 64 * 1024;
+pub const FILES: usize = 500;
+pub const TAGS: usize = 50;
+/// A tag, an agent's name, a path or a revision.
+pub const NAME_BYTES: usize = 4 * 1024;
+pub const QUERY_BYTES: usize = 4 * 1024;
+pub const IMPORT_BYTES: u64 = 256 * 1024 * 1024;
+pub const ANSWER_BYTES: usize = 20_000;
+/// One line from an MCP client. The largest valid call, a full note with every character escaped, fits.
+pub const MCP_LINE_BYTES: usize = 1024 * 1024;
+/// One line from the command line program, which may carry a run with its view of the work tree.
+pub const LINE_BYTES: usize = 32 * 1024 * 1024;
+
+pub fn check_size(what: &str, text: &str, limit: usize) -> Result<()> {
+    if text.len() <= limit {
+        return Ok(());
+    }
+    Err(Error::invalid(format!("the {what} is {} bytes, over the limit of {} KB", text.len(), limit / 1024))
+        .hint("Shorten it and try again."))
+}
+
+pub fn check_count(what: &str, count: usize, limit: usize) -> Result<()> {
+    if count <= limit {
+        return Ok(());
+    }
+    Err(Error::invalid(format!("{count} {what} are over the limit of {limit} on one entry"))
+        .hint("Name fewer, or split the entry."))
+}

@@ -1,0 +1,209 @@
+//! The operations. The command line and MCP both build these, and the daemon has one function for each.
+//!
+//! Field names are the MCP tools' argument names. A field added later needs a default, so that an older client's
+//! requests still decode.
+
+use std::path::PathBuf;
+
+use serde::{Deserialize, Serialize};
+use serde_json::Value;
+
+#[derive(Debug, Clone, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Op {
+    Stop,
+    Status,
+    /// Looks into every store, which `Status` doesn't.
+    Check,
+    Install {
+        wait: bool,
+    },
+    Uninstall {
+        purge: bool,
+    },
+    /// HEAD moved; index it soon.
+    Nudge,
+    /// A capture in the spool's format.
+    Capture(Value),
+    /// An MCP tool, answered exactly as over MCP.
+    Tool {
+        name: String,
+        arguments: Value,
+        agent: String,
+    },
+    /// An agent is about to edit these files.
+    Remind {
+        conversation: String,
+        files: Vec<PathBuf>,
+    },
+    /// An agent's conversation starts, or has lost what it was told.
+    Brief {
+        conversation: String,
+    },
+
+    GitStatus {},
+    GitLog(Log),
+    GitDiff(Diff),
+    GitDiffRefs(DiffRefs),
+    GitShow(Show),
+    GitBlame(Blame),
+    GitBranch {
+        #[serde(default)]
+        remote: bool,
+    },
+
+    Remember(Note),
+    Recall(Recall),
+    Search(Search),
+    Show {
+        id: String,
+    },
+    Hide {
+        id: String,
+    },
+    Erase {
+        id: String,
+    },
+    Stats,
+    Failures {
+        test: Option<String>,
+        #[serde(default)]
+        all: bool,
+    },
+    Resolve {
+        id: String,
+        message: Option<String>,
+    },
+    Related {
+        file: String,
+        limit: Option<usize>,
+    },
+    Locate {
+        task: String,
+        limit: Option<usize>,
+    },
+    /// Writes the export to a file in the state folder, which the client then moves out.
+    Export {
+        format: ExportFormat,
+        filter: Search,
+    },
+    Import {
+        file: PathBuf,
+        filter: Search,
+    },
+    Prune {
+        older_than: String,
+        dry_run: bool,
+    },
+}
+
+#[derive(Debug, Clone, Default, Hash, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Log {
+    pub max_count: Option<usize>,
+    #[serde(rename = "ref")]
+    pub revision: Option<String>,
+    pub path: Option<String>,
+    pub follow: bool,
+    pub author: Option<String>,
+    pub grep: Option<String>,
+    pub since: Option<String>,
+    pub until: Option<String>,
+    pub contains: Option<String>,
+    pub start: Option<u32>,
+    pub end: Option<u32>,
+    pub merges: Option<bool>,
+}
+
+#[derive(Debug, Clone, Default, Hash, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Diff {
+    pub target: Option<String>,
+    pub staged: bool,
+    pub merge_base: bool,
+    pub path: Option<String>,
+}
+
+#[derive(Debug, Clone, Hash, Serialize, Deserialize)]
+pub struct DiffRefs {
+    pub base: String,
+    pub head: Option<String>,
+    pub path: Option<String>,
+}
+
+#[derive(Debug, Clone, Default, Hash, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Show {
+    #[serde(rename = "ref")]
+    pub revision: Option<String>,
+    pub path: Option<String>,
+}
+
+#[derive(Debug, Clone, Hash, Serialize, Deserialize)]
+pub struct Blame {
+    pub file: String,
+    pub start: Option<u32>,
+    pub end: Option<u32>,
+    #[serde(rename = "ref")]
+    pub revision: Option<String>,
+}
+
+#[derive(Debug, Clone, Serialize, Deserialize)]
+pub struct Note {
+    pub message: String,
+    #[serde(rename = "type")]
+    pub kind: Option<String>,
+    #[serde(default)]
+    pub files: Vec<String>,
+    #[serde(default)]
+    pub tags: Vec<String>,
+    pub supersedes: Option<String>,
+}
+
+#[derive(Debug, Clone, Default, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Recall {
+    /// `PATH` or `PATH:A-B`; without it, the briefing.
+    pub file: Option<String>,
+    pub start: Option<u32>,
+    pub end: Option<u32>,
+    pub depth: Option<usize>,
+    pub agent: Option<String>,
+}
+
+#[derive(Debug, Clone, Default, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Search {
+    pub query: Option<String>,
+    #[serde(rename = "type")]
+    pub kind: Option<String>,
+    pub agent: Option<String>,
+    pub tags: Vec<String>,
+    pub file: Option<String>,
+    pub since: Option<String>,
+    pub limit: Option<usize>,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum ExportFormat {
+    Json,
+    Sqlite,
+    Markdown,
+}
+
+/// The daemon's answer to `Status` and `Check`, for one repository.
+#[derive(Debug, Clone, Default, Serialize, Deserialize)]
+#[serde(default)]
+pub struct RepoHealth {
+    pub path: PathBuf,
+    /// Indexed commits in HEAD's history.
+    pub commits: u64,
+    pub indexing: bool,
+    /// `watching`, `idle`, `stopped`, or `recomputing: REASON`.
+    pub watcher: String,
+    /// How often the watcher lost events and the work tree was read again.
+    pub overflows: u64,
+    pub missing: bool,
+    pub problems: Vec<crate::Error>,
+}

@@ -1,0 +1,188 @@
+//! What differs between operating systems. Linux and macOS are served here; a port to Windows starts here.
+
+use std::{
+    ffi::{OsStr, OsString},
+    fs::{self, Metadata},
+    io,
+    os::{
+        fd::AsFd,
+        unix::{
+            ffi::{OsStrExt, OsStringExt},
+            fs::{DirBuilderExt, MetadataExt, PermissionsExt},
+            process::CommandExt,
+        },
+    },
+    path::Path,
+    process::Command,
+    time::{Duration, SystemTime, UNIX_EPOCH},
+};
+
+use interprocess::local_socket::{GenericFilePath, Name, ToFsName};
+use rustix::{
+    event::{PollFd, PollFlags, Timespec},
+    process::{Pid, Signal},
+};
+
+pub const NULL_DEVICE: &str = "/dev/null";
+
+pub fn create_private_dir(path: &Path) -> io::Result<()> {
+    fs::DirBuilder::new().recursive(true).mode(0o700).create(path)?;
+    let metadata = fs::metadata(path)?;
+    if metadata.uid() != rustix::process::geteuid().as_raw() {
+        return Err(io::Error::other("it belongs to another user"));
+    }
+    if metadata.mode() & 0o077 != 0 {
+        fs::set_permissions(path, fs::Permissions::from_mode(metadata.mode() & 0o700))?;
+    }
+    Ok(())
+}
+
+/// Makes every file that this process creates owner-only.
+pub fn keep_files_private() {
+    rustix::process::umask(rustix::fs::Mode::from_raw_mode(0o077));
+}
+
+/// Calls `act` with a name for `socket` that fits a socket address, through a short-lived link if the path is too long.
+pub fn with_socket_name<T>(socket: &Path, act: impl FnOnce(Name<'_>) -> io::Result<T>) -> io::Result<T> {
+    const LONGEST: usize = 103;
+    match (socket.parent(), socket.file_name()) {
+        (Some(folder), Some(name)) if socket.as_os_str().len() > LONGEST => {
+            let private = tempfile::tempdir_in("/tmp")?;
+            let link = private.path().join("home");
+            std::os::unix::fs::symlink(folder, &link)?;
+            act(link.join(name).to_fs_name::<GenericFilePath>()?)
+        }
+        _ => act(socket.to_fs_name::<GenericFilePath>()?),
+    }
+}
+
+pub fn host_name() -> String {
+    rustix::system::uname().nodename().to_string_lossy().into_owned()
+}
+
+/// Stops children from inheriting the descriptors that our caller leaked, such as a pipe that it waits on.
+pub fn hide_descriptors_from_children() {
+    close_fds::set_fds_cloexec_threadsafe(3, &[]);
+}
+
+/// Leaves the caller's terminal and process group, so that its Ctrl-C doesn't reach us.
+pub fn start_session() -> io::Result<()> {
+    rustix::process::setsid()?;
+    Ok(())
+}
+
+/// Closes the pipe on which the starter waits for an error message.
+pub fn release_stderr() -> io::Result<()> {
+    Ok(rustix::stdio::dup2_stderr(fs::File::options().write(true).open(NULL_DEVICE)?)?)
+}
+
+pub fn kill(pid: u32) {
+    if let Some(pid) = i32::try_from(pid).ok().and_then(Pid::from_raw) {
+        let _ = rustix::process::kill_process(pid, Signal::KILL);
+    }
+}
+
+/// Gives the command a process group of its own, so that [`kill_group`] also ends what it starts.
+pub fn lead_group(command: &mut Command) -> &mut Command {
+    command.process_group(0)
+}
+
+pub fn kill_group(leader: u32) {
+    if let Some(pid) = i32::try_from(leader).ok().and_then(Pid::from_raw) {
+        let _ = rustix::process::kill_process_group(pid, Signal::KILL);
+    }
+}
+
+/// Waits up to `timeout`, and tells for each source that is present whether a read would return at once.
+pub fn readable<const N: usize>(sources: [Option<&dyn AsFd>; N], timeout: Duration) -> io::Result<[bool; N]> {
+    let mut polled: Vec<_> =
+        sources.iter().flatten().map(|source| PollFd::from_borrowed_fd(source.as_fd(), PollFlags::IN)).collect();
+    let timeout = Timespec::try_from(timeout).map_err(io::Error::other)?;
+    match rustix::event::poll(&mut polled, Some(&timeout)) {
+        Ok(_) | Err(rustix::io::Errno::INTR) => {}
+        Err(error) => return Err(error.into()),
+    }
+    let mut ready = polled.iter().map(|source| !source.revents().is_empty());
+    Ok(sources.map(|source| source.is_some() && ready.next() == Some(true)))
+}
+
+/// Whether every change under `path` is reported, in order. FSEvents doesn't promise order, and network and
+/// user-space file systems don't report what another machine does.
+pub fn has_ordered_events(path: &Path) -> bool {
+    #[cfg(target_os = "linux")]
+    {
+        // ext2-4, XFS, Btrfs, tmpfs, overlayfs, ZFS, F2FS, bcachefs
+        const LOCAL: [u32; 8] =
+            [0xEF53, 0x5846_5342, 0x9123_683E, 0x0102_1994, 0x794C_7630, 0x2FC1_2FC1, 0xF2F5_2010, 0xCA45_1A4E];
+        rustix::fs::statfs(path).is_ok_and(|system| LOCAL.contains(&(system.f_type as u32)))
+    }
+    #[cfg(not(target_os = "linux"))]
+    {
+        let _ = path;
+        false
+    }
+}
+
+/// Keeps glibc from holding a heap for each thread, and large freed blocks for ever.
+pub fn keep_heap_small() {
+    #[cfg(all(target_os = "linux", target_env = "gnu"))]
+    #[allow(unsafe_code)]
+    // SAFETY: mallopt takes plain integers and locks the allocator itself.
+    unsafe {
+        libc::mallopt(libc::M_ARENA_MAX, 2);
+        libc::mallopt(libc::M_MMAP_THRESHOLD, 256 * 1024);
+    }
+}
+
+/// Gives freed heap pages back to the system.
+pub fn trim_heap() {
+    #[cfg(all(target_os = "linux", target_env = "gnu"))]
+    #[allow(unsafe_code)]
+    // SAFETY: malloc_trim only releases pages that hold no allocation.
+    unsafe {
+        libc::malloc_trim(0);
+    }
+}
+
+pub fn os_string(bytes: &[u8]) -> OsString {
+    OsString::from_vec(bytes.to_vec())
+}
+
+pub fn bytes(name: &OsStr) -> &[u8] {
+    name.as_bytes()
+}
+
+pub fn is_executable(metadata: &Metadata) -> bool {
+    metadata.mode() & 0o100 != 0
+}
+
+/// Names a file or folder through renames. Inode numbers are reused, so its birth time is part of it.
+pub fn identity(path: &Path) -> Option<String> {
+    let metadata = fs::metadata(path).ok()?;
+    let born = metadata.created().ok().and_then(|time| time.duration_since(UNIX_EPOCH).ok()).unwrap_or_default();
+    Some(format!("{}-{}", metadata.ino(), born.as_nanos()))
+}
+
+/// Changes whenever the file does.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
+pub struct Stamp {
+    inode: u64,
+    size: u64,
+    changed: Duration,
+    /// File times tick coarsely, so a file that changed a moment ago can change again and keep its times. Its stamp
+    /// then holds the present instant, and equals no other.
+    unsettled: Option<SystemTime>,
+}
+
+impl Stamp {
+    /// `None` where there is no such file.
+    pub fn of(path: &Path) -> Option<Self> {
+        const TICK: Duration = Duration::from_millis(20);
+        let metadata = fs::metadata(path).ok()?;
+        let changed = Duration::new(metadata.ctime().max(0) as u64, metadata.ctime_nsec() as u32);
+        let tick = if changed.subsec_nanos() == 0 { Duration::from_secs(2) } else { TICK };
+        let now = SystemTime::now();
+        let recent = now.duration_since(UNIX_EPOCH + changed).is_ok_and(|age| age < tick);
+        Some(Self { inode: metadata.ino(), size: metadata.size(), changed, unsettled: recent.then_some(now) })
+    }
+}

@@ -1,0 +1,112 @@
+//! Where a command runs, and how it asks the daemon.
+
+use std::{
+    env,
+    path::{Path, PathBuf},
+};
+
+use hookctl_capture::{agent, git::Layout};
+use hookctl_setup::{Environment, Programs};
+use hookctl_wire::{
+    Error, Home, Result,
+    client::Connection,
+    message::{Call, Format, Output},
+    op::Op,
+};
+use serde::{Serialize, de::DeserializeOwned};
+
+use crate::{console, progress::Meter};
+
+#[derive(Clone)]
+pub struct Context {
+    pub home: Home,
+    /// Absolute; it need not exist.
+    pub repo: PathBuf,
+    pub cwd: PathBuf,
+    pub json: bool,
+}
+
+impl Context {
+    pub fn new(repo: Option<&Path>, json: bool) -> Result<Self> {
+        let repo = repo.map(Home::absolute).transpose()?;
+        let cwd = env::current_dir().and_then(|cwd| cwd.canonicalize()).or_else(|error| {
+            repo.clone().ok_or_else(|| {
+                Error::invalid(format!("can't open the current folder: {error}"))
+                    .hint("Change to a folder that exists, or name the repository with --repo.")
+            })
+        })?;
+        Ok(Self { home: Home::from_env()?, repo: repo.unwrap_or_else(|| cwd.clone()), cwd, json })
+    }
+
+    /// For work that concerns no repository, and so succeeds even from a deleted folder.
+    pub fn anywhere(json: bool) -> Result<Self> {
+        Self::at(Path::new("/")).map(|context| Self { json, ..context })
+    }
+
+    pub fn at(folder: &Path) -> Result<Self> {
+        Ok(Self { home: Home::from_env()?, repo: folder.to_owned(), cwd: folder.to_owned(), json: false })
+    }
+
+    pub fn layout(&self) -> Result<Layout> {
+        Layout::find(&self.repo)
+    }
+
+    /// The form that the person asked for.
+    pub fn format(&self) -> Format {
+        match self.json {
+            true => Format::Json,
+            false if console::has_color() => Format::Color,
+            false => Format::Text,
+        }
+    }
+
+    pub fn request(&self, op: Op, format: Format) -> Call {
+        Call { repo: self.repo.clone(), cwd: self.cwd.clone(), format, op }
+    }
+
+    /// Starts the daemon if need be, and shows its progress.
+    pub fn call(&self, op: Op, format: Format) -> Result<Output> {
+        let mut meter = Meter::new();
+        let connection = Connection::open(&self.home, None)?;
+        connection.call(&self.request(op, format), |step| meter.show(&format!("{}: {}", step.what, step.done)))
+    }
+
+    /// Prints the daemon's own wording.
+    pub fn relay(&self, op: Op) -> Result<()> {
+        present(&self.call(op, self.format())?)
+    }
+
+    /// An answer as data, for us to word.
+    pub fn fetch<T: DeserializeOwned>(&self, op: Op) -> Result<T> {
+        let output = self.call(op, Format::Json)?;
+        output.remarks.iter().for_each(|remark| console::remark(remark));
+        Ok(serde_json::from_str(&output.text)?)
+    }
+
+    /// Prints whichever form was asked for.
+    pub fn report(&self, data: &impl Serialize, text: impl AsRef<str>) -> Result<()> {
+        if self.json { console::json(data) } else { console::say(text) }
+    }
+}
+
+pub fn present(output: &Output) -> Result<()> {
+    console::verbatim(&output.text)?;
+    output.remarks.iter().for_each(|remark| console::remark(remark));
+    Ok(())
+}
+
+pub fn detected_agent() -> Option<String> {
+    agent::from_environment(|name| env::var(name).ok())
+}
+
+pub fn agent(named: Option<String>) -> String {
+    named.filter(|name| !name.trim().is_empty()).or_else(detected_agent).unwrap_or_else(|| agent::USER.to_owned())
+}
+
+pub fn programs() -> Result<Programs> {
+    Ok(Programs::locate(&env::current_exe()?, env::args_os().next().as_deref(), env::var_os("PATH").as_deref()))
+}
+
+pub fn environment() -> Result<Environment> {
+    Ok(Environment::new(Home::user_folder()?, env::vars_os()))
+}

@@ -1,0 +1,59 @@
+//! Gets a capture to the daemon, or else to the spool. Its id makes it harmless for both to happen.
+
+use std::time::Duration;
+
+use hookctl_capture::{git::Layout, record::Capture, registry::Registry, spool};
+use hookctl_wire::{
+    Error, Home, Kind, Result,
+    client::{Absence, Connection},
+    message::Output,
+    op::Op,
+};
+
+/// How long a command that someone else is waiting on gives the daemon.
+pub const BRIEFLY: Duration = Duration::from_secs(1);
+
+pub enum Delivery {
+    Stored(Output),
+    /// With the reason why it isn't stored yet.
+    Queued(Error),
+}
+
+pub fn deliver(
+    home: &Home,
+    layout: &Layout,
+    mut capture: Capture,
+    send: impl FnOnce(Op) -> Result<Output>,
+) -> Result<Delivery> {
+    let obstacle = match send(Op::Capture(serde_json::to_value(&capture)?)) {
+        Ok(output) => return Ok(Delivery::Stored(output)),
+        Err(error) if matches!(error.kind, Kind::Invalid | Kind::Unregistered) => return Err(error),
+        Err(error) => error,
+    };
+    let queued = Registry::load(home).and_then(|registry| {
+        capture.repo = Some(registry.id_of(layout)?.to_owned());
+        spool::add(home, &capture)
+    });
+    match queued {
+        Ok(()) => Ok(Delivery::Queued(obstacle)),
+        Err(error) if error.kind == Kind::Unregistered || error == obstacle => Err(error),
+        Err(error) => {
+            let message = format!("nothing was stored: {}; nor can it be queued: {}", obstacle.message, error.message);
+            Err(Error { message, ..error })
+        }
+    }
+}
+
+/// Starts a daemon that isn't running, but doesn't wait long for one that is frozen.
+pub fn connect_briefly(home: &Home) -> Result<Connection> {
+    match Connection::existing(home, None, BRIEFLY) {
+        Ok(connection) if !connection.is_outdated() => Ok(connection),
+        Ok(_) | Err(Absence::NotRunning) => Connection::open(home, None),
+        Err(absence) => Err(absence.into()),
+    }
+}
+
+/// Answered without the daemon, so that a repository which never asked for hookctl costs nothing and starts nothing.
+pub fn is_registered(home: &Home, layout: &Layout) -> bool {
+    Registry::load(home).is_ok_and(|registry| registry.id_of(layout).is_ok())
+}

@@ -1,0 +1,97 @@
+//! `hookctl agent-hook`. It runs on every edit and shell command of an agent, so it starts no program unless there is
+//! a run to capture.
+
+use std::{
+    io::{self, IsTerminal, Read},
+    path::{Path, PathBuf},
+    sync::mpsc,
+    thread,
+};
+
+use hookctl_capture::{
+    git::Layout,
+    prepare::{self, Input, Outcome},
+    record::Witness,
+};
+use hookctl_runners::{Reader, classify};
+use hookctl_setup::agent_events::{self, Action, Event};
+use hookctl_wire::{
+    Result,
+    client::Absence,
+    message::{Format, Output},
+    op::Op,
+};
+
+use crate::{
+    console,
+    context::Context,
+    delivery::{self, BRIEFLY},
+    trust,
+};
+
+/// Clients cut a command's output far below this.
+const EVENT_BYTES: u64 = 128 * 1024 * 1024;
+
+pub fn run(client: &str) -> Option<()> {
+    let stdin = Some(io::stdin()).filter(|stdin| !stdin.is_terminal())?;
+    let mut payload = Vec::new();
+    stdin.take(EVENT_BYTES).read_to_end(&mut payload).ok()?;
+    let event = agent_events::parse(client.parse().ok()?, &payload)?;
+    let conversation = event.conversation.clone();
+    match &event.action {
+        Action::Start { .. } => tell(&event, &event.cwd, Op::Brief { conversation }),
+        Action::Edit { files } => {
+            let files: Vec<_> = files.iter().filter_map(|file| resolved(file)).collect();
+            let folder = files.first()?.ancestors().find(|folder| folder.is_dir())?.to_owned();
+            tell(&event, &folder, Op::Remind { conversation, files })
+        }
+        Action::Command { command, output, exit_code, interrupted } => {
+            capture(&event, command, output, *exit_code, *interrupted)
+        }
+    }
+}
+
+/// With the links in its folders resolved, as a repository's root is. The file and its folders need not exist yet.
+fn resolved(file: &Path) -> Option<PathBuf> {
+    let folder = file.ancestors().skip(1).find(|folder| folder.is_dir())?;
+    Some(folder.canonicalize().ok()?.join(file.strip_prefix(folder).ok()?))
+}
+
+fn registered(folder: &Path) -> Option<(Context, Layout)> {
+    let context = Context::at(&folder.canonicalize().ok()?).ok()?;
+    let layout = context.layout().ok()?;
+    delivery::is_registered(&context.home, &layout).then_some((context, layout))
+}
+
+fn tell(event: &Event, folder: &Path, op: Op) -> Option<()> {
+    let (context, _) = registered(folder)?;
+    let answer = ask(&context, op).ok().filter(|answer| !answer.text.trim().is_empty())?;
+    console::verbatim(&agent_events::reply(event, &answer.text)).ok()
+}
+
+fn capture(event: &Event, command: &str, output: &str, exit_code: Option<i32>, interrupted: bool) -> Option<()> {
+    let invocation = classify(command).filter(|invocation| !invocation.via_hookctl)?;
+    let moved_to = invocation.cd.as_ref().map(|folder| event.cwd.join(folder)).filter(|folder| folder.is_dir());
+    let (context, layout) = registered(moved_to.as_ref().unwrap_or(&event.cwd))?;
+    let mut reader = Reader::new();
+    reader.feed(output.as_bytes());
+    let outcome = Outcome {
+        output: Some(reader),
+        command: Some(command.to_owned()),
+        exit_code: exit_code.filter(|_| !trust::hides_status(&invocation)),
+        cut_short: interrupted || trust::may_hide_failures(&invocation),
+        witness: Some(Witness { name: event.agent.clone(), call: event.call_id.clone() }),
+        ..Outcome::default()
+    };
+    let input = Input { outcome: Some(outcome), ..Input::new(trust::kind(Some(&invocation)), event.agent.clone()) };
+    let prepared = prepare::prepare(&layout, &event.cwd.canonicalize().ok()?, input).ok()?;
+    delivery::deliver(&context.home, &layout, prepared.capture, |op| ask(&context, op)).ok().map(drop)
+}
+
+/// One deadline covers starting the daemon, connecting and its work; the thread ends with the process.
+fn ask(context: &Context, op: Op) -> Result<Output> {
+    let (home, call) = (context.home.clone(), context.request(op, Format::Text));
+    let (sender, receiver) = mpsc::channel();
+    thread::spawn(move || sender.send(delivery::connect_briefly(&home).and_then(|daemon| daemon.call(&call, drop))));
+    receiver.recv_timeout(BRIEFLY).unwrap_or_else(|_| Err(Absence::Silent.into()))
+}

@@ -1,0 +1,30 @@
+//! What git and agents call. Neither may ever see an error, so these bypass the argument parser and end in silence.
+
+mod agent;
+mod git;
+
+use std::{
+    ffi::OsString,
+    panic::{self, UnwindSafe},
+};
+
+/// Runs the hook that the arguments name, and tells whether they named one.
+pub fn intercept(arguments: impl Iterator<Item = OsString>) -> bool {
+    let arguments: Vec<_> = arguments.take(2).map(|word| word.to_string_lossy().into_owned()).collect();
+    let name = arguments.get(1).map_or("", String::as_str);
+    match arguments.first().map(String::as_str) {
+        Some("git-hook") => silently(|| git::run(name)),
+        Some("agent-hook") if !matches!(name, "-h" | "--help") => agent_hook(name),
+        _ => return false,
+    }
+    true
+}
+
+pub fn agent_hook(client: &str) {
+    silently(|| agent::run(client));
+}
+
+fn silently(hook: impl FnOnce() -> Option<()> + UnwindSafe) {
+    panic::set_hook(Box::new(|_| {}));
+    let _ = panic::catch_unwind(hook);
+}

@@ -40,9 +40,10 @@ pub fn from_commit(author: &str, message: &str) -> Option<&'static str> {
         ["co-authored-by", "assisted-by", "generated-by"].iter().any(|name| key.eq_ignore_ascii_case(name))
     };
     let trailers = message.lines().rev().take(20).filter(is_trailer);
-    trailers.chain([author]).map(str::to_lowercase).find_map(|signature| {
-        SIGNATURES.iter().find(|(mark, _)| signature.contains(mark)).map(|(_, agent)| *agent)
-    })
+    trailers
+        .chain([author])
+        .map(str::to_lowercase)
+        .find_map(|signature| SIGNATURES.iter().find(|(mark, _)| signature.contains(mark)).map(|(_, agent)| *agent))
 }
 
 #[cfg(test)]

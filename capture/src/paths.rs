@@ -15,7 +15,8 @@ pub type Lines = (u32, u32);
 pub fn resolve(root: &Path, base: &Path, typed: &str) -> Result<String> {
     limits::check_size("path", typed, limits::NAME_BYTES)?;
     let refuse = |why: String| {
-        Error::invalid(format!("the path {typed:?} {why}")).hint("Give a path inside the work tree, or name another `repo`.")
+        Error::invalid(format!("the path {typed:?} {why}"))
+            .hint("Give a path inside the work tree, or name another `repo`.")
     };
     if typed.contains('\0') {
         return Err(refuse("holds a NUL".into()));
@@ -27,7 +28,10 @@ pub fn resolve(root: &Path, base: &Path, typed: &str) -> Result<String> {
             part => path.push(part),
         }
     }
-    let real = path.ancestors().skip(1).find_map(|folder| Some(folder.canonicalize().ok()?.join(path.strip_prefix(folder).ok()?)));
+    let real = path
+        .ancestors()
+        .skip(1)
+        .find_map(|folder| Some(folder.canonicalize().ok()?.join(path.strip_prefix(folder).ok()?)));
     let inside = |real: PathBuf| real.strip_prefix(root).map(Path::to_owned).ok();
     // A link from outside, such as one to the root itself, may lead in.
     let relative = real.and_then(inside).or_else(|| path.canonicalize().ok().and_then(inside));
@@ -82,7 +86,9 @@ pub fn read(root: &Path, relative: impl AsRef<Path>, limit: u64) -> Content {
     let bytes = match fs::symlink_metadata(&path) {
         Err(_) => return Content::Missing,
         Ok(_) if path != root && through_link() => return Content::Missing,
-        Ok(metadata) if metadata.is_symlink() => fs::read_link(&path).map(|to| platform::bytes(to.as_os_str()).to_vec()),
+        Ok(metadata) if metadata.is_symlink() => {
+            fs::read_link(&path).map(|to| platform::bytes(to.as_os_str()).to_vec())
+        }
         Ok(metadata) if metadata.is_file() && metadata.len() <= limit => {
             let mut bytes = Vec::with_capacity(metadata.len() as usize);
             fs::File::open(&path).and_then(|file| file.take(limit).read_to_end(&mut bytes)).map(|_| bytes)

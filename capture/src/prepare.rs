@@ -110,7 +110,9 @@ pub fn prepare(layout: &Layout, cwd: &Path, mut input: Input) -> Result<Prepared
     }
     let files = anchor(&layout.root, cited)?;
     let missing = files.iter().take(named).filter(|file| file.print.is_none());
-    warnings.extend(missing.map(|file| format!("{:?} doesn't exist yet; the entry will apply to it once it does", file.path)));
+    warnings.extend(
+        missing.map(|file| format!("{:?} doesn't exist yet; the entry will apply to it once it does", file.path)),
+    );
 
     let (tags, supersedes, pinned) = (tidy_tags(&input.tags), input.supersedes, input.pinned);
     let draft = Draft { kind, message, position, tags, files, supersedes, pinned, snapshot, run };
@@ -134,7 +136,8 @@ pub fn tidy_tags(tags: &[String]) -> Vec<String> {
 
 fn position(layout: &Layout) -> Result<Position> {
     let git = Git::at(&layout.root);
-    let branch = |name: &str| name.strip_prefix("refs/heads/").map(str::to_owned).or_else(|| layout.branch_being_rebased());
+    let branch =
+        |name: &str| name.strip_prefix("refs/heads/").map(str::to_owned).or_else(|| layout.branch_being_rebased());
     if let Some(answer) = git.answer(["rev-parse", "HEAD", "--symbolic-full-name", "HEAD", "--"])? {
         let mut lines = answer.lines();
         return Ok(Position { commit: lines.next().map(str::to_owned), branch: lines.next().and_then(branch) });
@@ -178,7 +181,8 @@ fn changed_files(snapshot: &Snapshot, cited: &[(String, Option<paths::Lines>)]) 
 }
 
 fn committed_files(layout: &Layout, position: &Position) -> Result<Vec<String>> {
-    let commit = position.commit.as_ref().ok_or_else(|| Error::invalid("there is no commit yet").hint("Commit first."))?;
+    let commit =
+        position.commit.as_ref().ok_or_else(|| Error::invalid("there is no commit yet").hint("Commit first."))?;
     let arguments = ["diff-tree", "-r", "--root", "--no-commit-id", "--name-only", "--diff-filter=d", "-z", commit];
     Ok(git::fields(&Git::at(&layout.root).output(arguments)?).map(git::text).collect())
 }
@@ -202,7 +206,8 @@ fn read_run(layout: &Layout, cwd: &Path, outcome: Outcome) -> Run {
     let cwd = moved_to.as_deref().unwrap_or(cwd);
     let listing = LazyCell::new(|| Git::at(root).output(["ls-files", "-z"]).unwrap_or_default());
     let tracked = || git::fields(&listing).map(git::text).collect();
-    let mut report = outcome.output.map(|reader| reader.finish(&Folder { root, cwd, tracked: &tracked })).unwrap_or_default();
+    let mut report =
+        outcome.output.map(|reader| reader.finish(&Folder { root, cwd, tracked: &tracked })).unwrap_or_default();
     report.complete &= !outcome.cut_short;
     redact_report(&mut report);
 

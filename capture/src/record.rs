@@ -107,7 +107,8 @@ pub enum EntryKind {
 }
 
 impl EntryKind {
-    pub const ALL: [Self; 6] = [Self::Decision, Self::Message, Self::Test, Self::Terminal, Self::GitDiff, Self::GitCommit];
+    pub const ALL: [Self; 6] =
+        [Self::Decision, Self::Message, Self::Test, Self::Terminal, Self::GitDiff, Self::GitCommit];
 
     pub fn name(self) -> &'static str {
         match self {
@@ -142,7 +143,8 @@ impl FromStr for EntryKind {
     fn from_str(typed: &str) -> Result<Self, Error> {
         let name = typed.trim().replace('_', "-");
         Self::ALL.into_iter().find(|kind| kind.name().eq_ignore_ascii_case(&name)).ok_or_else(|| {
-            Error::invalid(format!("{typed:?} is not a type")).hint(format!("Use one of {}.", Self::ALL.map(Self::name).join(", ")))
+            Error::invalid(format!("{typed:?} is not a type"))
+                .hint(format!("Use one of {}.", Self::ALL.map(Self::name).join(", ")))
         })
     }
 }

@@ -26,9 +26,37 @@ static RULES: [Rule; 6] = [
     // Tokens that their issuers mark with a prefix.
     Rule {
         clues: &[
-            "ghp_", "gho_", "ghu_", "ghs_", "ghr_", "github_pat_", "glpat-", "glrt-", "akia", "asia", "xox", "xapp-", "sk-",
-            "k_live_", "k_test_", "whsec_", "aiza", "ya29.", "gocspx-", "npm_", "pypi-", "hf_", "gsk_", "dop_v1_", "shpat_",
-            "sg.", "hvs.", "eyj", "age-secret", "hooks.slack", "/api/webhooks",
+            "ghp_",
+            "gho_",
+            "ghu_",
+            "ghs_",
+            "ghr_",
+            "github_pat_",
+            "glpat-",
+            "glrt-",
+            "akia",
+            "asia",
+            "xox",
+            "xapp-",
+            "sk-",
+            "k_live_",
+            "k_test_",
+            "whsec_",
+            "aiza",
+            "ya29.",
+            "gocspx-",
+            "npm_",
+            "pypi-",
+            "hf_",
+            "gsk_",
+            "dop_v1_",
+            "shpat_",
+            "sg.",
+            "hvs.",
+            "eyj",
+            "age-secret",
+            "hooks.slack",
+            "/api/webhooks",
         ],
         pattern: LazyLock::new(|| {
             compile(
@@ -63,7 +91,9 @@ static RULES: [Rule; 6] = [
     Rule {
         clues: &["authorization", "bearer"],
         pattern: LazyLock::new(|| {
-            compile(r#"(?i: authorization ["']? [\x20]*[:=][\x20]* ["']? (?:basic|token) | \bbearer ) \x20+ ([\w.~+/=-]{8,})"#)
+            compile(
+                r#"(?i: authorization ["']? [\x20]*[:=][\x20]* ["']? (?:basic|token) | \bbearer ) \x20+ ([\w.~+/=-]{8,})"#,
+            )
         }),
         confirm: |_, token| !is_words(token),
     },
@@ -99,12 +129,14 @@ fn is_assigned_secret(found: &Captures, value: &[u8]) -> bool {
     }
     let is_password = name.to_ascii_lowercase().windows(4).any(|part| part == b"pass");
     if found.get(5).is_none() {
-        return !is_words(value) || (sign != b" is " && (is_password || name.iter().all(|byte| !byte.is_ascii_lowercase())));
+        return !is_words(value)
+            || (sign != b" is " && (is_password || name.iter().all(|byte| !byte.is_ascii_lowercase())));
     }
     let is_code = value.iter().any(|byte| b"([<".contains(byte)) || value.windows(2).any(|pair| pair == b"::");
     let is_variable = sign == b"=" && (is_password || name.iter().all(|byte| !byte.is_ascii_lowercase()));
     let names_itself = value.to_ascii_lowercase().ends_with(&name.to_ascii_lowercase());
-    let is_mixed = value.iter().any(u8::is_ascii_digit) && value.iter().any(u8::is_ascii_alphabetic) && !is_words(value);
+    let is_mixed =
+        value.iter().any(u8::is_ascii_digit) && value.iter().any(u8::is_ascii_alphabetic) && !is_words(value);
     !is_code && (is_mixed || (is_variable && !names_itself))
 }
 
@@ -127,7 +159,8 @@ pub fn redact(text: &str) -> Cow<'_, str> {
     for rule in RULES.iter().filter(|rule| rule.clues.iter().any(|clue| lower.contains(clue))) {
         for found in rule.pattern.captures_iter(text.as_bytes()) {
             let secret = found.iter().flatten().last();
-            secrets.extend(secret.filter(|secret| (rule.confirm)(&found, secret.as_bytes())).map(|secret| secret.range()));
+            secrets
+                .extend(secret.filter(|secret| (rule.confirm)(&found, secret.as_bytes())).map(|secret| secret.range()));
         }
     }
     if secrets.is_empty() {
@@ -161,10 +194,20 @@ mod tests {
     fn secrets() -> Vec<(String, String)> {
         let body = "a1B2c3D4e5F6".repeat(3);
         let token = |prefix: &str| (format!("use {prefix}{body} now"), "use [REDACTED] now".to_owned());
-        let mut cases: Vec<_> =
-            ["ghp_", "github_pat_", "glpat-", "xoxb-", "sk-ant-", "sk_live_", "AIza", "npm_", "hf_", "eyJhbGci.eyJzdWIi."]
-                .map(token)
-                .into();
+        let mut cases: Vec<_> = [
+            "ghp_",
+            "github_pat_",
+            "glpat-",
+            "xoxb-",
+            "sk-ant-",
+            "sk_live_",
+            "AIza",
+            "npm_",
+            "hf_",
+            "eyJhbGci.eyJzdWIi.",
+        ]
+        .map(token)
+        .into();
         let framed = [
             "postgres://app:{}@db/x",
             "DB_PASSWORD={}",

@@ -42,7 +42,9 @@ impl Registry {
     pub fn load(home: &Home) -> Result<Self> {
         let path = home.registry();
         let bytes = match fs::read(&path) {
-            Err(error) if error.kind() == io::ErrorKind::NotFound => return Ok(Self { format: FORMAT, repos: Vec::new() }),
+            Err(error) if error.kind() == io::ErrorKind::NotFound => {
+                return Ok(Self { format: FORMAT, repos: Vec::new() });
+            }
             read => read.map_err(|error| Error::file("read", &path, error))?,
         };
         let damaged = |error| {
@@ -52,7 +54,9 @@ impl Registry {
         let value: serde_json::Value =
             serde_json::from_str(String::from_utf8_lossy(&bytes).trim_start_matches('\u{feff}')).map_err(damaged)?;
         if value["format"].as_u64() > Some(FORMAT.into()) {
-            return Err(Error::failed(format!("{} was written by a newer hookctl", path.display())).hint("Upgrade hookctl."));
+            return Err(
+                Error::failed(format!("{} was written by a newer hookctl", path.display())).hint("Upgrade hookctl.")
+            );
         }
         serde_json::from_value(value).map_err(damaged)
     }
@@ -68,7 +72,9 @@ impl Registry {
     pub fn of_folder(&self, layout: &Layout) -> Option<&Record> {
         let identity = platform::identity(&layout.common_dir)?;
         let same = || self.repos.iter().filter(|record| record.identity == identity);
-        same().find(|record| record.common_dir == layout.common_dir).or_else(|| same().find(|record| !record.is_in_place()))
+        same()
+            .find(|record| record.common_dir == layout.common_dir)
+            .or_else(|| same().find(|record| !record.is_in_place()))
     }
 
     /// The id that a capture from this work tree belongs to.

@@ -64,7 +64,16 @@ impl Snapshot {
     }
 
     pub fn take(layout: &Layout, guard: &Guard) -> Result<Self> {
-        let arguments = ["status", "--porcelain=v2", "-z", "--branch", "--no-ahead-behind", "--show-stash", "--no-renames", "-uall"];
+        let arguments = [
+            "status",
+            "--porcelain=v2",
+            "-z",
+            "--branch",
+            "--no-ahead-behind",
+            "--show-stash",
+            "--no-renames",
+            "-uall",
+        ];
         let mut records = BufReader::new(guard.git.start(arguments)?);
         let mut snapshot = Self { worktree: layout.worktree_name(), ..Self::clean(Position::default()) };
         let mut room = ALL_TEXT_BYTES;

@@ -20,7 +20,8 @@ pub fn add(home: &Home, capture: &Capture) -> Result<()> {
 /// Oldest first.
 pub fn waiting(home: &Home) -> Vec<PathBuf> {
     let entries = fs::read_dir(home.spool()).into_iter().flatten().flatten();
-    let mut files: Vec<_> = entries.map(|entry| entry.path()).filter(|path| path.extension() == Some("json".as_ref())).collect();
+    let mut files: Vec<_> =
+        entries.map(|entry| entry.path()).filter(|path| path.extension() == Some("json".as_ref())).collect();
     files.sort();
     files
 }
@@ -31,7 +32,8 @@ pub fn read(file: &Path) -> Result<Capture> {
         Error::invalid(format!("the queued capture {} {why}", file.display()))
             .hint("It stays where it is. Upgrade hookctl, or save its text by hand and delete it.")
     };
-    let capture: Capture = serde_json::from_slice(&bytes).map_err(|error| unreadable(format!("can't be read: {error}")))?;
+    let capture: Capture =
+        serde_json::from_slice(&bytes).map_err(|error| unreadable(format!("can't be read: {error}")))?;
     if capture.format > FORMAT {
         return Err(unreadable("comes from a newer version".into()));
     }

@@ -62,7 +62,8 @@ impl Envelope {
     pub fn refusal(&self, error: &Error) -> Vec<u8> {
         let text = format!("hookctl: {error}");
         let reply = if self.is("tools/call") {
-            let result = json!({"resultType": "complete", "isError": true, "content": [{"type": "text", "text": text}]});
+            let result =
+                json!({"resultType": "complete", "isError": true, "content": [{"type": "text", "text": text}]});
             json!({"jsonrpc": "2.0", "id": self.id, "result": result})
         } else {
             json!({"jsonrpc": "2.0", "id": self.id, "error": {"code": -32603, "message": text}})

@@ -13,7 +13,8 @@ use std::{
 
 use hookctl_wire::{Home, Result, VERSION, message::Session};
 
-const USAGE: &str = "Serves hookctl's MCP tools on stdin and stdout. `hookctl connect CLIENT` sets a client up to run it.
+const USAGE: &str =
+    "Serves hookctl's MCP tools on stdin and stdout. `hookctl connect CLIENT` sets a client up to run it.
 
 Usage: hookctl-mcp [--repo PATH]
 

@@ -107,7 +107,8 @@ impl Connection {
 
     pub fn call(mut self, call: &Call, mut on_progress: impl FnMut(Progress)) -> Result<Output> {
         let line = message::encode(call).map_err(|error| {
-            Error::invalid(format!("the request can't be sent: {error}")).hint("Use a folder whose name is valid UTF-8.")
+            Error::invalid(format!("the request can't be sent: {error}"))
+                .hint("Use a folder whose name is valid UTF-8.")
         })?;
         io::Write::write_all(self.stream.get_mut(), &line).map_err(Absence::from)?;
         loop {

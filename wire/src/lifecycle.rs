@@ -70,7 +70,12 @@ fn is_locked(home: &Home) -> bool {
 }
 
 pub fn open_lock(path: &Path) -> Result<File> {
-    File::options().create(true).truncate(false).write(true).open(path).map_err(|error| Error::file("open", path, error))
+    File::options()
+        .create(true)
+        .truncate(false)
+        .write(true)
+        .open(path)
+        .map_err(|error| Error::file("open", path, error))
 }
 
 /// Polls until `condition` holds, and tells whether it did in time.

@@ -42,6 +42,14 @@ pub fn keep_files_private() {
     rustix::process::umask(rustix::fs::Mode::from_raw_mode(0o077));
 }
 
+/// Some systems allow 256 open files by default, which a few dozen repositories use up.
+pub fn allow_more_files() {
+    use rustix::process::{Resource, getrlimit, setrlimit};
+    let mut limit = getrlimit(Resource::Nofile);
+    limit.current = limit.current.map(|current| current.max(limit.maximum.unwrap_or(u64::MAX).min(8192)));
+    let _ = setrlimit(Resource::Nofile, limit);
+}
+
 /// Calls `act` with a name for `socket` that fits a socket address, through a short-lived link if the path is too long.
 pub fn with_socket_name<T>(socket: &Path, act: impl FnOnce(Name<'_>) -> io::Result<T>) -> io::Result<T> {
     const LONGEST: usize = 103;

@@ -79,7 +79,9 @@ impl Running {
         self.cancel.check().map_err(io::Error::other)?;
         if self.started.elapsed() > self.deadline {
             let seconds = self.deadline.as_secs();
-            return Err(io::Error::other(format!("git was stopped after {seconds} s; ask about a narrower range or path")));
+            return Err(io::Error::other(format!(
+                "git was stopped after {seconds} s; ask about a narrower range or path"
+            )));
         }
         Ok(())
     }
@@ -89,7 +91,8 @@ impl Read for Running {
     fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
         while !buffer.is_empty() && (self.stdout.is_some() || self.stderr.is_some()) {
             self.check_time()?;
-            let pipes = [self.stdout.as_ref().map(|pipe| pipe as &dyn AsFd), self.stderr.as_ref().map(|pipe| pipe as _)];
+            let pipes =
+                [self.stdout.as_ref().map(|pipe| pipe as &dyn AsFd), self.stderr.as_ref().map(|pipe| pipe as _)];
             let [out, err] = platform::readable(pipes, LOOK_UP_EVERY)?;
             if let Some(stderr) = self.stderr.as_mut().filter(|_| err) {
                 let mut chunk = [0; COMPLAINT_BYTES];

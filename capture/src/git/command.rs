@@ -165,7 +165,9 @@ impl Git {
         let said = text.trim();
         let error = Error::failed(format!("git: {}", said.strip_prefix("fatal: ").unwrap_or(said)));
         if said.contains("lazy fetching") || said.contains("promisor") {
-            return error.hint("This partial clone lacks objects, and hookctl never fetches. Run the same query with git once.");
+            return error.hint(
+                "This partial clone lacks objects, and hookctl never fetches. Run the same query with git once.",
+            );
         }
         error
     }

@@ -35,7 +35,8 @@ impl Layout {
     pub fn at(root: &Path) -> Option<Self> {
         let dot_git = root.join(".git");
         let metadata = fs::metadata(&dot_git).ok()?;
-        let git_dir = if metadata.is_file() { pointed_at(&dot_git, "gitdir: ")? } else { dot_git.canonicalize().ok()? };
+        let git_dir =
+            if metadata.is_file() { pointed_at(&dot_git, "gitdir: ")? } else { dot_git.canonicalize().ok()? };
         let common_dir = pointed_at(&git_dir.join("commondir"), "").unwrap_or_else(|| git_dir.clone());
         git_dir.join("HEAD").exists().then(|| Self { root: root.to_owned(), git_dir, common_dir })
     }

@@ -53,7 +53,9 @@ impl Settings {
     }
 
     pub fn is_partial_clone(&self) -> bool {
-        self.settings.iter().any(|setting| setting.key.ends_with(b".promisor") || setting.key == b"extensions.partialclone")
+        self.settings
+            .iter()
+            .any(|setting| setting.key.ends_with(b".promisor") || setting.key == b"extensions.partialclone")
     }
 
     /// Files that change git's answers without an event in a watched folder, whether or not they exist yet.

@@ -1,0 +1,138 @@
+//! Branches and tags, and revisions as typed.
+
+use std::{
+    collections::{BTreeMap, HashMap},
+    fs,
+};
+
+use hookctl_capture::{
+    digest,
+    git::{Git, Layout, text},
+    snapshot::Position,
+};
+use hookctl_wire::{Error, Result, limits};
+
+#[derive(Debug, Default)]
+pub struct Refs {
+    /// Full name to commit, with tags peeled.
+    tips: BTreeMap<String, String>,
+    names: HashMap<String, Vec<String>>,
+    /// Changes when the same commits come to have other parents: shallow boundaries, grafts and replacements.
+    pub grafts: String,
+}
+
+impl Refs {
+    pub fn read(layout: &Layout, git: &Git) -> Result<Self> {
+        // `show-ref` fails where there is no ref at all.
+        let listing = git.attempt(["show-ref", "--dereference"])?.stdout;
+        let mut refs = Self::default();
+        for (hash, name) in text(&listing).lines().filter_map(|line| line.split_once(' ')) {
+            refs.tips.insert(name.trim_end_matches("^{}").to_owned(), hash.to_owned());
+        }
+        let mut grafts =
+            ["shallow", "info/grafts"].map(|file| fs::read(layout.common_dir.join(file)).unwrap_or_default()).concat();
+        for (name, hash) in &refs.tips {
+            let shown = match name.splitn(3, '/').collect::<Vec<_>>()[..] {
+                [_, "heads" | "remotes", branch] => branch.to_owned(),
+                [_, "tags", tag] => format!("tag: {tag}"),
+                [_, "replace", replaced] => {
+                    grafts.extend([replaced, hash].concat().bytes());
+                    continue;
+                }
+                _ => continue,
+            };
+            refs.names.entry(hash.clone()).or_default().push(shown);
+        }
+        refs.grafts = digest(grafts);
+        Ok(refs)
+    }
+
+    /// The tip of a local branch, or else of a remote branch of that name.
+    pub fn branch(&self, name: &str) -> Option<&str> {
+        let is_remote_twin = |full: &str| {
+            full.strip_prefix("refs/remotes/")
+                .and_then(|rest| rest.split_once('/'))
+                .is_some_and(|(_, branch)| branch == name)
+        };
+        let remote = || self.tips.iter().find(|(full, _)| is_remote_twin(full)).map(|(_, hash)| hash);
+        self.tips.get(&format!("refs/heads/{name}")).or_else(remote).map(String::as_str)
+    }
+
+    pub fn local_tips(&self) -> impl Iterator<Item = &str> {
+        self.tips.iter().filter(|(name, _)| name.starts_with("refs/heads/")).map(|(_, hash)| hash.as_str())
+    }
+
+    /// What `git log --decorate` would print beside a commit.
+    pub fn decorations(&self, commit: &str, head: &Position) -> Vec<String> {
+        let mut names = self.names.get(commit).cloned().unwrap_or_default();
+        if head.commit.as_deref() == Some(commit) {
+            names.retain(|name| Some(name) != head.branch.as_ref());
+            names.insert(0, head.branch.as_ref().map_or("HEAD".into(), |branch| format!("HEAD -> {branch}")));
+        }
+        names
+    }
+
+    /// Names the refs that are most like what was typed.
+    pub fn unknown(&self, revision: &str) -> Error {
+        let names: Vec<_> = self.names.values().flatten().map(|name| name.trim_start_matches("tag: ")).collect();
+        let mut offered = similar::get_close_matches(revision, &names, 5, 0.6);
+        if offered.is_empty() {
+            offered = self.tips.keys().filter_map(|name| name.strip_prefix("refs/heads/")).take(8).collect();
+        }
+        let error = Error::invalid(format!("{revision:?} names no commit in this repository"));
+        match offered.is_empty() {
+            true => error.hint("Give a branch, a tag, a hash or a form like HEAD~2."),
+            false => error.hint(format!(
+                "Give a branch, a tag, a hash or a form like HEAD~2. Some refs: {}.",
+                offered.join(", ")
+            )),
+        }
+    }
+}
+
+/// Refuses what git could take for an option.
+pub fn check_revision(revision: &str) -> Result<()> {
+    limits::check_size("revision", revision, limits::NAME_BYTES)?;
+    if revision.split_whitespace().any(|word| word.starts_with('-')) || revision.contains(char::is_control) {
+        return Err(Error::invalid(format!("{revision:?} is not a revision"))
+            .hint("Give a branch, a tag or a hash; options are not accepted."));
+    }
+    Ok(())
+}
+
+/// The commits in the history of `from` but not in that of `not`.
+#[derive(Debug, Clone, Default, Hash)]
+pub struct Range {
+    pub from: Vec<String>,
+    pub not: Vec<String>,
+}
+
+impl Range {
+    pub fn of(tip: &str) -> Self {
+        Self { from: vec![tip.to_owned()], not: Vec::new() }
+    }
+
+    pub fn between(base: Option<&str>, tip: &str) -> Self {
+        Self { not: base.into_iter().map(str::to_owned).collect(), ..Self::of(tip) }
+    }
+
+    /// Reads `A..B`, `A...B`, `A^!` and `B ^A`. `None` if git knows no such commits.
+    pub fn parse(git: &Git, typed: &str) -> Result<Option<Self>> {
+        let words = ["rev-parse", "--revs-only"].into_iter().chain(typed.split_whitespace()).chain(["--"]);
+        let Some(listing) = git.answer(words)? else { return Ok(None) };
+        let mut range = Self::default();
+        for line in listing.lines().filter(|&line| line != "--") {
+            let (side, object) =
+                line.strip_prefix('^').map_or((&mut range.from, line), |object| (&mut range.not, object));
+            match git.answer(["rev-parse", "--verify", "--quiet", &format!("{object}^{{commit}}")])? {
+                Some(commit) => side.push(commit),
+                None => return Ok(None),
+            }
+        }
+        Ok(Some(range).filter(|range| !range.from.is_empty()))
+    }
+
+    pub fn arguments(&self) -> impl Iterator<Item = String> {
+        self.from.iter().cloned().chain(self.not.iter().map(|commit| format!("^{commit}")))
+    }
+}

@@ -1,0 +1,255 @@
+//! What operations return. Serialised, these are the documented JSON shapes: fields may be added, never renamed.
+
+use std::{collections::BTreeMap, path::PathBuf, sync::Arc};
+
+use hookctl_capture::{paths::Lines, record::EntryKind};
+use hookctl_wire::op::RepoHealth;
+use jiff::Timestamp;
+use serde::Serialize;
+
+use crate::{
+    memory::{
+        anchor,
+        entry::Results,
+        failure::{self, Fix, LastPass},
+    },
+    page::Page,
+};
+
+#[derive(Serialize)]
+#[serde(untagged)]
+pub enum Answer {
+    Nothing {},
+    #[serde(skip)]
+    Git(GitAnswer),
+    Health {
+        repos: Vec<RepoHealth>,
+    },
+    Installed(Installed),
+    Uninstalled {
+        changed: bool,
+    },
+    Captured(Box<Captured>),
+    Entry(Box<EntryView>),
+    Failure(Box<FailureView>),
+    Failures {
+        failures: Vec<FailureView>,
+    },
+    Recall(Recall),
+    Reminder(Recall),
+    Briefing(Box<Briefing>),
+    Search(Found),
+    Files(RankedFiles),
+    Stats {
+        entries: u64,
+        by_type: BTreeMap<String, u64>,
+        by_agent: BTreeMap<String, u64>,
+        open_failures: usize,
+    },
+    Removed {
+        id: String,
+        how: Removal,
+    },
+    Exported {
+        file: PathBuf,
+        entries: u64,
+        failures: u64,
+    },
+    Imported(Imported),
+    Pruned {
+        entries: usize,
+        failures: usize,
+        dry_run: bool,
+    },
+}
+
+#[derive(Default)]
+pub struct GitAnswer {
+    pub page: Arc<Page>,
+    /// What git has in progress, and what makes this answer doubtful.
+    pub remarks: Vec<String>,
+    pub entries: Vec<EntryView>,
+    pub failures: Vec<FailureView>,
+    /// The work tree, where the repository has several.
+    pub folder: Option<PathBuf>,
+}
+
+#[derive(Serialize)]
+pub struct Installed {
+    pub path: PathBuf,
+    pub commits: u64,
+    pub indexing: bool,
+    pub entries: u64,
+    /// The vanished clone whose memory this one took over.
+    pub adopted: Option<PathBuf>,
+    pub problems: Vec<hookctl_wire::Error>,
+}
+
+#[derive(Serialize)]
+pub struct Captured {
+    #[serde(flatten)]
+    pub entry: EntryView,
+    /// Whether the same was stored already.
+    pub known: bool,
+    /// Fixed failures that this run brought back.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub returned: Vec<FailureView>,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub fixed: Vec<FailureView>,
+    #[serde(skip)]
+    pub warnings: Vec<String>,
+}
+
+#[derive(Serialize)]
+pub struct EntryView {
+    pub id: String,
+    #[serde(rename = "type")]
+    pub kind: EntryKind,
+    pub message: String,
+    pub agent: String,
+    pub tags: Vec<String>,
+    pub created_at: Timestamp,
+    pub commit: Option<String>,
+    pub branch: Option<String>,
+    pub elsewhere: bool,
+    pub pinned: bool,
+    pub files: Vec<FileView>,
+    pub hidden: bool,
+    pub superseded_by: Vec<String>,
+    pub repeats: u32,
+    /// For a commit.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub author: Option<String>,
+    /// In a search: the text that matched.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub passage: Option<String>,
+    #[serde(flatten)]
+    pub results: Option<Results>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub patch: Option<String>,
+}
+
+#[derive(Debug, Clone, Serialize)]
+pub struct FileView {
+    pub path: String,
+    pub lines: Option<Lines>,
+    pub state: anchor::State,
+    /// The commits that changed or removed it, newest first. Empty if the change is uncommitted.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub changed_by: Vec<String>,
+}
+
+#[derive(Serialize)]
+pub struct FailureView {
+    pub id: String,
+    pub name: Option<String>,
+    pub file: Option<String>,
+    pub line: Option<u32>,
+    pub message: String,
+    pub state: failure::State,
+    pub command: Option<String>,
+    pub cwd: String,
+    pub branch: Option<String>,
+    pub elsewhere: bool,
+    pub count: u32,
+    pub first_seen: Timestamp,
+    pub last_seen: Timestamp,
+    pub last_pass: Option<LastPass>,
+    pub fix: Option<Fix>,
+    pub resolution: Option<String>,
+    /// The entry of the run that last showed it.
+    pub run: String,
+}
+
+#[derive(Serialize)]
+pub struct CommitView {
+    pub hash: String,
+    pub author: String,
+    pub agent: String,
+    pub date: String,
+    pub subject: String,
+}
+
+#[derive(Default, Serialize)]
+pub struct Recall {
+    /// Empty for the root.
+    pub path: String,
+    pub entries: Vec<EntryView>,
+    pub failures: Vec<FailureView>,
+    pub commits: Vec<CommitView>,
+    pub related: Vec<RankedFile>,
+    /// Whether `depth` left entries or failures out.
+    pub more: bool,
+    pub remarks: Vec<String>,
+    #[serde(skip)]
+    pub folder: Option<PathBuf>,
+}
+
+#[derive(Serialize)]
+pub struct Briefing {
+    #[serde(flatten)]
+    pub memory: Recall,
+    /// As `git status` puts it, with upstream and distance.
+    pub branch: String,
+    pub in_progress: Vec<String>,
+    /// The first lines of `git status --short`.
+    pub uncommitted: Vec<String>,
+    pub uncommitted_count: usize,
+    pub worktrees: Vec<Neighbour>,
+}
+
+/// Another worktree that is changing some of the same files.
+#[derive(Serialize)]
+pub struct Neighbour {
+    pub path: PathBuf,
+    pub branch: Option<String>,
+    pub files: Vec<String>,
+}
+
+#[derive(Serialize)]
+pub struct Found {
+    pub results: Vec<EntryView>,
+    /// Whether the limit left results out.
+    pub more: bool,
+    /// Whether history, or the notes' meaning, is still being indexed.
+    pub partial: bool,
+    pub by_meaning: bool,
+    pub remarks: Vec<String>,
+}
+
+#[derive(Serialize)]
+pub struct RankedFiles {
+    pub files: Vec<RankedFile>,
+    pub partial: bool,
+    #[serde(skip)]
+    pub folder: Option<PathBuf>,
+}
+
+#[derive(Serialize)]
+pub struct RankedFile {
+    pub path: String,
+    pub score: f32,
+    pub why: String,
+}
+
+impl From<hookctl_ranking::Ranked> for RankedFile {
+    fn from(ranked: hookctl_ranking::Ranked) -> Self {
+        Self { path: ranked.path, score: ranked.score, why: ranked.why }
+    }
+}
+
+#[derive(Clone, Copy, Serialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Removal {
+    Hidden,
+    Resolved,
+    Erased,
+}
+
+#[derive(Default, Serialize)]
+pub struct Imported {
+    pub entries: u64,
+    pub failures: u64,
+    /// Here already, erased here, or left out by a filter.
+    pub skipped: u64,
+}

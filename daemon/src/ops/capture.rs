@@ -1,0 +1,252 @@
+//! Stores a capture, exactly once.
+
+use std::collections::VecDeque;
+
+use hookctl_capture::{
+    agent,
+    prepare::{self, Input},
+    record::{Body, Capture, Draft, EntryKind, Run},
+    snapshot::Snapshot,
+};
+use hookctl_ranking::words::Analyzer;
+use hookctl_wire::{Error, Result, op::Note, text::count};
+use jiff::Timestamp;
+use serde::Deserialize;
+
+use super::{
+    answer::{Answer, Captured},
+    entries,
+    runs::{self, Tracked},
+    view::View,
+};
+use crate::{
+    cache::Key,
+    memory::entry::{Detail, Entry, Results},
+    repos::Heard,
+};
+
+/// Two listeners report one run within this many seconds of each other.
+const ECHO_SECONDS: i64 = 5;
+const HEARD: usize = 16;
+
+/// Where a capture comes from decides what it may do.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Source {
+    CommandLine,
+    Mcp,
+    /// Nobody is there to correct it, so a note is kept even if what it supersedes can't be found.
+    Spool,
+}
+
+pub fn nudge(view: &View) -> Answer {
+    view.daemon.repos.index_soon(&view.repo, view.look.layout(), None);
+    Answer::Nothing {}
+}
+
+pub fn receive(view: &View, record: &serde_json::Value) -> Result<Answer> {
+    store(view, Capture::deserialize(record)?, Source::CommandLine, Vec::new())
+}
+
+pub fn remember(view: &View, note: &Note) -> Result<Answer> {
+    let input = Input {
+        message: Some(note.message.clone()),
+        files: note.files.clone(),
+        tags: note.tags.clone(),
+        supersedes: note.supersedes.clone(),
+        ..Input::new(note.kind.as_deref().map_or(Ok(EntryKind::Decision), str::parse)?, view.caller.agent.clone())
+    };
+    let prepared = prepare::prepare(view.look.layout(), &view.cwd, input)?;
+    store(view, prepared.capture, Source::Mcp, prepared.warnings)
+}
+
+pub fn store(view: &View, capture: Capture, source: Source, warnings: Vec<String>) -> Result<Answer> {
+    let Capture { id, at, agent, body, .. } = capture;
+    match body {
+        Body::Commit(hash) => view.write(|memory| memory.add_credit(&hash, &agent).map(drop))?,
+        Body::Rewrite(pairs) => {
+            view.write(|memory| pairs.iter().try_for_each(|(old, new)| memory.rewrite(old, new)))?
+        }
+        Body::Entry(draft) => {
+            let at = Timestamp::from_microsecond(at.as_microsecond()).unwrap_or(at);
+            let (entry, known, tracked) = store_entry(view, id, at, agent, *draft, source)?;
+            if source == Source::Spool {
+                return Ok(Answer::Nothing {});
+            }
+            if let Some(past) = view.past().filter(|_| entry.kind.is_note()) {
+                // From now on there is something for a fresh clone to adopt. The note is safe whether or not this works.
+                let _ = view.daemon.repos.note_identity(&view.repo.id, &view.look, past);
+            }
+            let (returned, fixed) = (view.describe_failures(tracked.returned)?, view.describe_failures(tracked.fixed)?);
+            return Ok(Answer::Captured(Box::new(Captured {
+                entry: view.describe(entry, true)?,
+                known,
+                returned,
+                fixed,
+                warnings,
+            })));
+        }
+    }
+    Ok(nudge(view))
+}
+
+/// Gives the entry as stored, whether it was there before, and what it did to failures.
+fn store_entry(
+    view: &View,
+    id: String,
+    at: Timestamp,
+    agent: String,
+    draft: Draft,
+    source: Source,
+) -> Result<(Entry, bool, Tracked)> {
+    let mut heard = view.repo.intake.lock();
+    let echo = draft.run.as_ref().and_then(|run| echo_of(&mut heard, run, at));
+    if let Some(earlier) = view.read(|memory| memory.receipt(&id))?.or(echo) {
+        let entry = view.read(|memory| memory.entries_by_id(&earlier))?.pop();
+        return Ok((
+            entry.ok_or_else(|| Error::invalid("this capture was stored before, and has been removed since"))?,
+            true,
+            Tracked::default(),
+        ));
+    }
+    let mut entry = entry_of(view, id.clone(), at, agent, &draft)?;
+    match draft.supersedes.as_deref().map(|old| entries::replaceable(view, old, source == Source::Mcp)) {
+        Some(Err(_)) if source == Source::Spool => {}
+        old => entry.supersedes.extend(old.transpose()?),
+    }
+    let twin = view.read(|memory| memory.twin(&entry))?;
+    let known = twin.is_some();
+    if let Some(twin) = twin {
+        fold(view, &mut entry, twin)?;
+    }
+    let run = draft.run.as_ref().zip(draft.snapshot.as_ref());
+    let tracked =
+        run.map(|(run, snapshot)| runs::track(view, &entry, run, snapshot, at)).transpose()?.unwrap_or_default();
+    view.write(|memory| {
+        memory.reinstate(&entry.id)?;
+        memory.put(&entry, &mut Analyzer::new())?;
+        tracked.save(memory, draft.snapshot.as_ref())?;
+        if let Some(series) = entry.series().filter(|_| !known) {
+            memory.cap_runs(&series)?;
+        }
+        if let Some(commit) =
+            entry.commit.as_ref().filter(|_| entry.kind == EntryKind::GitCommit && entry.agent != agent::USER)
+        {
+            memory.add_credit(commit, &entry.agent)?;
+        }
+        memory.add_receipt(&id, &entry.id)
+    })?;
+    if let Some((run, witness)) = draft.run.as_ref().and_then(|run| Some((run, run.witness.clone()?))) {
+        heard.truncate(HEARD);
+        heard.push_front(Heard {
+            witness,
+            command: run.command.clone(),
+            results: results_key(run),
+            at,
+            entry: entry.id.clone(),
+        });
+    }
+    Ok((entry, known, tracked))
+}
+
+fn entry_of(view: &View, id: String, at: Timestamp, agent: String, draft: &Draft) -> Result<Entry> {
+    let commit =
+        draft.position.commit.as_ref().map(|commit| view.read(|memory| memory.rewritten(commit))).transpose()?;
+    let (mut kind, message) = (draft.kind, draft.message.clone());
+    let (message, detail) = match (&draft.run, &draft.snapshot) {
+        (Some(run), _) => {
+            if run.witness.is_some()
+                && run.report.passed + run.report.failed > 0
+                && run.report.failures.iter().all(|failure| failure.name.is_some())
+            {
+                kind = EntryKind::Test;
+            }
+            let results = Results::of(run, message.is_some());
+            (message.unwrap_or_else(|| results.summary()), Some(Detail::Run(results)))
+        }
+        (None, Some(snapshot)) => {
+            let mut snapshot = snapshot.clone();
+            snapshot.dirty.retain(|file| {
+                draft.files.iter().any(|cited| hookctl_capture::paths::is_within(&file.path, &cited.path))
+            });
+            let change = view.compare(&Snapshot::clean(snapshot.position.clone()), &snapshot)?;
+            (
+                message.unwrap_or_else(|| format!("Uncommitted change to {}", count(change.files.len(), "file"))),
+                Some(Detail::Patch(change.patch)),
+            )
+        }
+        (None, None) => {
+            let subject = || {
+                crate::git::log::commit(&view.look.git, commit.as_deref().unwrap_or("HEAD"))
+                    .map(|commit| prepare::tidy(&commit.subject))
+            };
+            (message.map_or_else(subject, Ok)?, None)
+        }
+    };
+    let (tags, files, branch, pinned) =
+        (draft.tags.clone(), draft.files.clone(), draft.position.branch.clone(), draft.pinned);
+    Ok(Entry {
+        id,
+        kind,
+        message,
+        agent,
+        tags,
+        created_at: at,
+        commit,
+        branch,
+        pinned,
+        hidden: false,
+        repeats: 0,
+        files,
+        supersedes: Vec::new(),
+        detail,
+    })
+}
+
+/// A repeated run takes its twin's place. A note that is stated again keeps its author and date, but is in force once
+/// more and is about the code as it is now.
+fn fold(view: &View, entry: &mut Entry, twin: Entry) -> Result<()> {
+    entry.supersedes.retain(|old| *old != twin.id);
+    entry.pinned |= twin.pinned;
+    if entry.kind.is_run() {
+        (entry.repeats, entry.created_at) = (twin.repeats.saturating_add(1), entry.created_at.max(twin.created_at));
+    } else {
+        if !view.is_elsewhere(&twin.position())? && entry.files == twin.files {
+            (entry.commit, entry.branch) = (twin.commit, twin.branch);
+        }
+        (entry.agent, entry.created_at) = (twin.agent, twin.created_at);
+    }
+    entry.id = twin.id;
+    Ok(())
+}
+
+fn results_key(run: &Run) -> Key {
+    Key::of((
+        run.report.passed,
+        run.report.failures.iter().map(|failure| (&failure.name, &failure.file)).collect::<Vec<_>>(),
+    ))
+}
+
+/// The entry of this very run, if another listener has reported it: a second client's hook, or `hookctl run` inside a
+/// script that an agent started.
+fn echo_of(heard: &mut VecDeque<Heard>, run: &Run, at: Timestamp) -> Option<String> {
+    let witness = run.witness.as_ref()?;
+    let is_script = || {
+        run.command.as_deref().and_then(hookctl_runners::classify).is_some_and(|invocation| invocation.tool.is_none())
+    };
+    let is_echo = |earlier: &Heard| {
+        let is_close =
+            (at.as_second() - earlier.at.as_second()).abs() <= ECHO_SECONDS && earlier.results == results_key(run);
+        let is_same_command = earlier.command == run.command;
+        match (earlier.witness.name.as_str(), witness.name.as_str()) {
+            (_, "run") => false,
+            ("run", _) => is_close && is_script(),
+            (first, second) => {
+                is_close
+                    && is_same_command
+                    && (first != second || (witness.call.is_some() && witness.call == earlier.witness.call))
+            }
+        }
+    };
+    let position = heard.iter().position(is_echo)?;
+    heard.remove(position).map(|earlier| earlier.entry)
+}

@@ -1,0 +1,258 @@
+//! `import`: all of a file or nothing, and the same again changes nothing. The file is read as a stream.
+
+use std::{
+    fmt,
+    fs::{self, File},
+    io::{BufReader, Read},
+    path::Path,
+};
+
+use encoding_rs_io::DecodeReaderBytesBuilder;
+use hookctl_capture::{print::Print, redact::redact_in_place};
+use hookctl_ranking::words::Analyzer;
+use hookctl_wire::{Error, Kind, Result, limits, op::Search};
+use serde::{
+    Deserialize,
+    de::{self, DeserializeSeed, IgnoredAny, MapAccess, SeqAccess, Visitor},
+};
+use serde_json::Value;
+
+use super::{
+    answer::{Answer, Imported},
+    export::{FORMAT, LISTS, Selection, VERSION, each_string},
+    view::View,
+};
+use crate::{
+    memory::{entry::Entry, failure::Failure},
+    store::{
+        Memory, Sql,
+        export::{ExportDb, MAGIC},
+    },
+};
+
+type Visit<'a> = &'a mut dyn FnMut(&str, Value) -> Result<()>;
+
+pub fn import(view: &View, file: &Path, search: &Search) -> Result<Answer> {
+    let metadata = fs::metadata(file).map_err(|error| Error::file("read", file, error))?;
+    let refused = |why: &str| Error::invalid(format!("{} can't be imported: {why}", file.display()));
+    if !metadata.is_file() || metadata.len() > limits::IMPORT_BYTES {
+        let why = if metadata.is_file() { "it is over the limit of 256 MB" } else { "it is not a regular file" };
+        return Err(
+            refused(why).hint("Nothing was stored. `hookctl export` takes filters, to write a large memory in parts.")
+        );
+    }
+    let selection = Selection::new(view, search)?;
+    let _intake = view.repo.intake.lock();
+    let imported = view.write(|memory| {
+        let mut importer =
+            Importer { memory, selection, limit: search.limit, analyzer: Analyzer::new(), counts: Imported::default() };
+        let mut number = 0;
+        read(file, &mut |list, record| {
+            number += 1;
+            view.look.cancel.check()?;
+            importer.add(list, record).map_err(|fault| {
+                let error = fault.explain(&view.repo.folder.join("memory.db"), "Run `hookctl doctor`.");
+                Error { message: format!("record {number}: {}", error.message), ..error }
+            })
+        })?;
+        memory.sweep()?;
+        Ok(importer.counts)
+    });
+    imported.map(Answer::Imported).map_err(|error| match error.kind {
+        Kind::Invalid => refused(&error.message)
+            .hint(error.hint.unwrap_or("Nothing was stored. Give a JSON or SQLite file from `hookctl export`.".into())),
+        _ => error,
+    })
+}
+
+fn check_header(format: &str, version: u64) -> Result<()> {
+    if format != FORMAT {
+        return Err(Error::invalid("it is not a hookctl export"));
+    }
+    if version > VERSION.into() {
+        return Err(Error::invalid(format!("it has version {version}, from a newer hookctl"))
+            .hint("Nothing was stored. Upgrade hookctl."));
+    }
+    Ok(())
+}
+
+fn read(file: &Path, visit: Visit) -> Result<()> {
+    let mut start = Vec::new();
+    File::open(file)?.take(MAGIC.len() as u64).read_to_end(&mut start)?;
+    if start == MAGIC {
+        let (db, format, version) = ExportDb::open(file)?;
+        check_header(&format, version)?;
+        return LISTS.iter().try_for_each(|list| db.each(list, |record| visit(list, record)));
+    }
+    #[derive(Deserialize)]
+    struct Header {
+        #[serde(default)]
+        format: String,
+        #[serde(default)]
+        version: u64,
+    }
+    let open = || {
+        File::open(file)
+            .map(|file| BufReader::new(DecodeReaderBytesBuilder::new().utf8_passthru(true).strip_bom(true).build(file)))
+    };
+    let malformed = |error: serde_json::Error| Error::invalid(format!("it is not the JSON of an export: {error}"));
+    let header: Header = serde_json::from_reader(open()?).map_err(malformed)?;
+    check_header(&header.format, header.version)?;
+    let mut records = Records { visit, list: String::new(), fault: None };
+    let outcome = (&mut records).deserialize(&mut serde_json::Deserializer::from_reader(open()?));
+    records.fault.map_or_else(|| outcome.map_err(malformed), Err)
+}
+
+/// Walks the top object, and hands on the records of each list one by one.
+struct Records<'a> {
+    visit: Visit<'a>,
+    list: String,
+    fault: Option<Error>,
+}
+
+impl<'de> DeserializeSeed<'de> for &mut Records<'_> {
+    type Value = ();
+
+    fn deserialize<D: de::Deserializer<'de>>(self, deserializer: D) -> Result<(), D::Error> {
+        if self.list.is_empty() { deserializer.deserialize_map(self) } else { deserializer.deserialize_seq(self) }
+    }
+}
+
+impl<'de> Visitor<'de> for &mut Records<'_> {
+    type Value = ();
+
+    fn expecting(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        f.write_str("a list of records")
+    }
+
+    fn visit_map<A: MapAccess<'de>>(self, mut map: A) -> Result<(), A::Error> {
+        while let Some(key) = map.next_key::<String>()? {
+            self.list = key;
+            if LISTS.contains(&self.list.as_str()) {
+                map.next_value_seed(&mut *self)?
+            } else {
+                map.next_value::<IgnoredAny>().map(drop)?
+            }
+        }
+        Ok(())
+    }
+
+    fn visit_seq<A: SeqAccess<'de>>(self, mut records: A) -> Result<(), A::Error> {
+        while let Some(record) = records.next_element()? {
+            (self.visit)(&self.list, record).map_err(|error| de::Error::custom(self.fault.insert(error)))?;
+        }
+        Ok(())
+    }
+}
+
+struct Importer<'a> {
+    memory: &'a Memory<'a>,
+    selection: Selection,
+    limit: Option<usize>,
+    analyzer: Analyzer,
+    counts: Imported,
+}
+
+fn decode<T: de::DeserializeOwned>(record: Value) -> Result<T> {
+    serde_json::from_value(record).map_err(|error| Error::invalid(error.to_string()))
+}
+
+/// Ids and hashes become git's arguments and the store's keys.
+fn check_hex<'a>(texts: impl IntoIterator<Item = &'a mut String>, lengths: &[usize]) -> Result<()> {
+    texts.into_iter().try_for_each(|text| {
+        text.make_ascii_lowercase();
+        let is_hex = lengths.contains(&text.len()) && text.bytes().all(|digit| digit.is_ascii_hexdigit());
+        if is_hex {
+            Ok(())
+        } else {
+            Err(Error::invalid(format!("{:?} is not {} hex digits", hookctl_wire::text::head(text, 80), lengths[0])))
+        }
+    })
+}
+
+fn check_paths<'a>(paths: impl IntoIterator<Item = &'a String>) -> Result<()> {
+    match paths.into_iter().find(|path| {
+        path.starts_with('/') || path.contains('\0') || path.split('/').any(|part| part == ".." || part == ".git")
+    }) {
+        Some(path) => Err(Error::invalid(format!("the path {path:?} is not inside the work tree"))),
+        None => Ok(()),
+    }
+}
+
+impl Importer<'_> {
+    fn add(&mut self, list: &str, mut record: Value) -> Sql<()> {
+        each_string(&mut record, &redact_in_place);
+        match list {
+            "entries" => self.add_entry(record),
+            "failures" => self.add_failure(decode(record)?),
+            _ => {
+                #[derive(Deserialize)]
+                struct Credit {
+                    hash: String,
+                    agent: String,
+                }
+                let mut credit: Credit = decode(record)?;
+                check_hex([&mut credit.hash], &[40, 64])?;
+                if self.selection.takes_credit(&credit.agent) {
+                    self.memory.add_credit(&credit.hash, &credit.agent).map(drop)
+                } else {
+                    Ok(())
+                }
+            }
+        }
+    }
+
+    fn add_entry(&mut self, mut record: Value) -> Sql<()> {
+        let files = record.get_mut("files").and_then(Value::as_array_mut).into_iter().flatten();
+        for print in files.filter_map(|file| file.get_mut("print")).filter(|print| print.is_string()) {
+            match print.as_str().and_then(|text| text.strip_prefix('#')) {
+                Some(digest) => *print = serde_json::to_value(self.memory.print(digest)?.unwrap_or_default())?,
+                // A later entry may refer to it, even if this one is skipped.
+                None => drop(self.memory.put_print(&decode::<Print>(print.clone())?)?),
+            }
+        }
+        let mut entry: Entry = decode(record)?;
+        check_hex([&mut entry.id].into_iter().chain(&mut entry.supersedes), &[32])?;
+        check_hex(&mut entry.commit, &[40, 64])?;
+        check_paths(entry.files.iter().map(|file| &file.path))?;
+        entry
+            .files
+            .iter()
+            .filter_map(|file| file.lines)
+            .try_for_each(|(first, last)| hookctl_capture::paths::lines(Some(first), Some(last)).map(drop))?;
+        // Redaction's marks can be longer than what they replace.
+        limits::check_size(
+            "message",
+            &entry.message.replace(hookctl_capture::redact::MARK, ""),
+            limits::MESSAGE_BYTES,
+        )?;
+        limits::check_count("files", entry.files.len(), limits::FILES)?;
+        limits::check_count("tags", entry.tags.len(), limits::TAGS)?;
+        let is_wanted =
+            self.selection.takes_entry(&entry) && self.limit.is_none_or(|limit| self.counts.entries < limit as u64);
+        if !is_wanted || self.memory.is_erased(&entry.id)? || !self.memory.entries_by_id(&entry.id)?.is_empty() {
+            self.counts.skipped += 1;
+            return Ok(());
+        }
+        self.counts.entries += 1;
+        self.memory.put(&entry, &mut self.analyzer)
+    }
+
+    fn add_failure(&mut self, mut failure: Failure) -> Sql<()> {
+        check_hex([&mut failure.id], &[32])?;
+        check_hex(failure.sightings.iter_mut().flat_map(|seen| &mut seen.position.commit), &[40, 64])?;
+        check_paths(failure.paths())?;
+        if failure.sightings.is_empty() {
+            return Err(Error::invalid("a failure has no sightings").into());
+        }
+        if !self.selection.takes_failure(&failure)
+            || self.memory.is_erased(&failure.id)?
+            || !self.memory.failures_by_id(&failure.id)?.is_empty()
+        {
+            self.counts.skipped += 1;
+            return Ok(());
+        }
+        self.counts.failures += 1;
+        self.memory.put_failure(&failure)
+    }
+}

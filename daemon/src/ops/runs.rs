@@ -1,0 +1,239 @@
+//! Applies a run to the failures that are known. The rules are in `memory`; this gathers what they need from git.
+//!
+//! Everything is judged from the run's own snapshot, never from today's tree, since the run may come from the spool.
+
+use std::{cell::RefCell, collections::HashMap};
+
+use hookctl_capture::{
+    record::{EntryKind, Run, Status},
+    snapshot::Snapshot,
+};
+use hookctl_wire::Result;
+use jiff::Timestamp;
+
+use super::view::View;
+use crate::{
+    memory::{
+        baseline::Baseline,
+        coverage::Coverage,
+        entry::{Entry, last_words},
+        failure::{Failure, Fix, LastPass, TreeRef},
+    },
+    store::{Memory, Sql, snapshot_digest},
+};
+
+const FILES_SINCE: usize = 100;
+
+#[derive(Default)]
+pub struct Tracked {
+    changed: Vec<Failure>,
+    baseline: Option<Baseline>,
+    has_failures: bool,
+    pub returned: Vec<Failure>,
+    pub fixed: Vec<Failure>,
+}
+
+impl Tracked {
+    pub fn save(&self, memory: &Memory, snapshot: Option<&Snapshot>) -> Sql<()> {
+        if let Some(snapshot) = snapshot.filter(|_| self.baseline.is_some() || !self.changed.is_empty()) {
+            memory.put_snapshot(snapshot, self.has_failures)?;
+        }
+        self.baseline.iter().try_for_each(|baseline| memory.put_baseline(baseline))?;
+        self.changed.iter().try_for_each(|failure| memory.put_failure(failure))
+    }
+}
+
+/// One run being applied. A thousand failures mostly share a few trees, so each is compared once.
+struct Judge<'a> {
+    view: &'a View<'a>,
+    snapshot: &'a Snapshot,
+    tree: TreeRef,
+    at: Timestamp,
+    coverage: Coverage,
+    baselines: Vec<Baseline>,
+    /// By snapshot: the change from it to this run's tree, and whether the two are known to be identical.
+    changes: RefCell<HashMap<String, (Fix, bool)>>,
+}
+
+pub fn track(view: &View, entry: &Entry, run: &Run, snapshot: &Snapshot, at: Timestamp) -> Result<Tracked> {
+    let coverage = Coverage::of(run, entry.files.iter().map(|file| file.path.clone()).collect());
+    let seen = seen_failures(entry, run, &coverage);
+    let names: Vec<_> = seen.iter().filter_map(|(failure, _)| failure.name.as_deref()).collect();
+    let files: Vec<_> =
+        seen.iter().filter(|(failure, _)| failure.name.is_none()).map(|(failure, _)| failure.file.as_deref()).collect();
+    let stored = view.read(|memory| memory.failures_at_stake(&names, &files))?;
+    let baselines =
+        if seen.is_empty() && coverage.every_skip_named { Vec::new() } else { view.read(|memory| memory.baselines())? };
+    let tree = TreeRef::of(snapshot, snapshot_digest(snapshot)?);
+    let judge = Judge { view, snapshot, tree, at, coverage, baselines, changes: RefCell::default() };
+
+    let mut known: Vec<_> = stored.into_iter().map(|failure| (failure.signature(), failure)).collect();
+    let mut tracked = Tracked { has_failures: !seen.is_empty(), ..Tracked::default() };
+    for (seen, passed_on_retry) in seen {
+        let signature = seen.signature();
+        let earlier = known.iter().position(|(other, failure)| *other == signature && failure.is_same_as(&seen));
+        let earlier = earlier.map(|at| known.remove(at).1);
+        let (failure, is_back) = judge.failed(earlier, seen, passed_on_retry)?;
+        tracked.returned.extend(is_back.then(|| failure.clone()));
+        tracked.changed.push(failure);
+    }
+    for (_, mut failure) in known {
+        let before = failure.clone();
+        if judge.passed(&mut failure)? {
+            tracked.fixed.push(failure.clone());
+        }
+        tracked.changed.extend((failure != before).then_some(failure));
+    }
+    let says_something =
+        entry.kind == EntryKind::Test || !run.report.tools.is_empty() || judge.coverage.scope.runner.is_some();
+    tracked.baseline = says_something.then(|| Baseline::new(at, entry.id.clone(), judge.tree, judge.coverage));
+    Ok(tracked)
+}
+
+/// The run's failures, each with whether it passed on retry.
+fn seen_failures(entry: &Entry, run: &Run, coverage: &Coverage) -> Vec<(Failure, bool)> {
+    let blank = Failure {
+        command: run.command.clone(),
+        scope: coverage.scope.clone(),
+        run: entry.id.clone(),
+        ..Failure::default()
+    };
+    let read = |failure: &hookctl_runners::Failure| {
+        let hookctl_runners::Failure { tool, suite, name, file, line, message } = failure.clone();
+        Failure { tool, suite, name, file, line, message, ..blank.clone() }
+    };
+    let failed = run.report.failures.iter().map(|failure| (read(failure), false));
+    let mut seen: Vec<_> = failed.chain(run.report.retried.iter().map(|failure| (read(failure), true))).collect();
+    if run.report.failures.is_empty()
+        && run.report.tools.is_empty()
+        && run.status == Status::Fail
+        && entry.kind == EntryKind::Test
+    {
+        let message = Some(last_words(&run.report.excerpt))
+            .filter(|words| !words.is_empty())
+            .unwrap_or(&entry.message)
+            .to_owned();
+        let (file, line) =
+            entry.files.first().map(|file| (file.path.clone(), file.lines.map(|(first, _)| first))).unzip();
+        seen.push((
+            Failure { file, line: line.flatten(), files: coverage.files.clone(), message, ..blank.clone() },
+            false,
+        ));
+    }
+    seen
+}
+
+impl Judge<'_> {
+    fn change_from(&self, digest: &str) -> Result<(Fix, bool)> {
+        if let Some(known) = self.changes.borrow().get(digest) {
+            return Ok(known.clone());
+        }
+        let change = match self.view.read(|memory| memory.snapshot(digest))? {
+            Some(earlier) => {
+                let change = self.view.compare(&earlier, self.snapshot)?;
+                let is_same =
+                    earlier.exact && self.snapshot.exact && change.files.is_empty() && change.patch.is_empty();
+                (change, is_same)
+            }
+            None => Default::default(),
+        };
+        self.changes.borrow_mut().insert(digest.to_owned(), change.clone());
+        Ok(change)
+    }
+
+    /// Whether a result that differs from the last one comes from identical content.
+    fn is_flip(&self, failure: &Failure, passed: bool) -> Result<bool> {
+        failure
+            .last
+            .as_ref()
+            .filter(|last| last.passed != passed)
+            .map_or(Ok(false), |last| Ok(self.change_from(&last.snapshot)?.1))
+    }
+
+    /// Also tells whether a fixed failure is back.
+    fn failed(&self, earlier: Option<Failure>, seen: Failure, passed_on_retry: bool) -> Result<(Failure, bool)> {
+        let mut failure = earlier.unwrap_or_else(|| Failure {
+            id: hookctl_capture::new_id(),
+            first_seen: self.at,
+            ..Failure::default()
+        });
+        if !failure.is_news(self.at) {
+            (failure.count, failure.first_seen) = (failure.count + 1, failure.first_seen.min(self.at));
+            return Ok((failure, false));
+        }
+        let Failure { tool, suite, name, file, line, files, message, command, scope, run, .. } = seen;
+        failure = Failure { tool, suite, name, file, line, files, message, command, scope, run, ..failure };
+        if let Some(last_pass) = self.last_pass(&failure)? {
+            failure.last_pass = Some(last_pass);
+        }
+        if passed_on_retry {
+            failure.fail_and_pass(self.at, &self.tree);
+            return Ok((failure, false));
+        }
+        let is_back = failure.fail(self.at, &self.tree, self.is_flip(&failure, false)?);
+        Ok((failure, is_back))
+    }
+
+    fn last_pass(&self, failure: &Failure) -> Result<Option<LastPass>> {
+        let passing =
+            || self.baselines.iter().filter(|baseline| baseline.at <= self.at && baseline.had_passing(failure));
+        let baseline = passing()
+            .find(|baseline| baseline.tree.position.branch == self.tree.position.branch)
+            .or_else(|| passing().next());
+        let own =
+            failure.last.as_ref().filter(|last| last.passed && baseline.is_none_or(|baseline| baseline.at < last.at));
+        let stored = |digest: &String| {
+            Ok::<_, hookctl_wire::Error>(
+                self.view.read(|memory| memory.snapshot(digest))?.map(|tree| (digest.clone(), tree)),
+            )
+        };
+        let own = own.map(|last| stored(&last.snapshot)).transpose()?.flatten();
+        let Some((digest, tree)) = own.map_or_else(
+            || baseline.map_or(Ok(None), |baseline| stored(&baseline.tree.snapshot)),
+            |own| Ok(Some(own)),
+        )?
+        else {
+            return Ok(None);
+        };
+        let files = self.change_from(&digest)?.0.files;
+        // A run that lists no passes says nothing of a test that was written after it.
+        let word = failure
+            .name
+            .as_deref()
+            .and_then(|name| name.split('[').next()?.rsplit(['.', ':', '/', '>']).next())
+            .map(str::trim);
+        if let Some((file, word)) =
+            failure.file.as_ref().zip(word).filter(|(file, _)| failure.count == 0 && files.contains(file))
+            && self.view.mentions(self.snapshot, file, word)? == Some(true)
+            && self.view.mentions(&tree, file, word)? == Some(false)
+        {
+            return Ok(None);
+        }
+        Ok(Some(LastPass { commit: tree.position.commit, files_since: files.into_iter().take(FILES_SINCE).collect() }))
+    }
+
+    /// Tells whether this run fixes the failure.
+    fn passed(&self, failure: &mut Failure) -> Result<bool> {
+        let scope = &self.coverage.scope;
+        let is_earlier_twin = |baseline: &&Baseline| {
+            baseline.at <= failure.last_seen
+                && (&baseline.coverage.scope.command, &baseline.coverage.scope.cwd) == (&scope.command, &scope.cwd)
+        };
+        let usual_skips =
+            self.baselines.iter().find(is_earlier_twin).map_or(0, |baseline| baseline.coverage.scope.skipped);
+        if !failure.is_news(self.at) || !self.coverage.clears(failure, usual_skips) {
+            return Ok(false);
+        }
+        let contained: Vec<_> =
+            failure.sightings.iter().map(|seen| self.view.contains_tree(&self.tree, seen)).collect::<Result<_>>()?;
+        let Some(failing) = failure.pass(self.at, &self.tree, self.is_flip(failure, true)?, &contained) else {
+            return Ok(false);
+        };
+        let (fix, is_same) = self.change_from(&failing.snapshot)?;
+        // Passing on the very same content explains nothing, so an earlier fix is worth more.
+        if !is_same || failure.fix.is_none() {
+            failure.fix = Some(fix);
+        }
+        Ok(true)
+    }
+}

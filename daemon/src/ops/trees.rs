@@ -1,0 +1,111 @@
+//! What differs between two snapshots of a work tree.
+
+use std::collections::BTreeSet;
+
+use hookctl_capture::{
+    digest,
+    git::{fields, text},
+    paths::Content,
+    snapshot::{Snapshot, comparable},
+};
+use hookctl_wire::{Result, text::head};
+
+use super::{git_patch::empty_tree, view::View};
+use crate::{
+    git::{
+        objects::{self, Blobs},
+        quote,
+    },
+    memory::failure::Fix,
+};
+
+const FILES: usize = 500;
+const COMMITS: usize = 50;
+const PATCH_BYTES: usize = 16 * 1024;
+const BLOB_BYTES: u64 = 4 * 1024 * 1024;
+
+/// One file in one snapshot.
+#[derive(Default)]
+struct Version {
+    /// `None` where there is no such file.
+    digest: Option<String>,
+    text: Option<String>,
+}
+
+fn version(blobs: &Blobs, tree: &Snapshot, path: &str) -> Result<Version> {
+    if let Some(file) = tree.dirty.iter().find(|file| file.path == path) {
+        return Ok(Version { digest: file.digest.clone(), text: file.text.clone() });
+    }
+    let Some(commit) = &tree.position.commit else { return Ok(Version::default()) };
+    Ok(match blobs.read(commit, path, BLOB_BYTES)? {
+        Content::Missing => Version::default(),
+        Content::Unread => Version { digest: Some(commit.clone()), text: None },
+        Content::Bytes(bytes) => {
+            let text = comparable(&bytes);
+            Version { digest: Some(text.as_ref().map_or_else(|| digest(&bytes), digest)), text }
+        }
+    })
+}
+
+impl View<'_> {
+    /// The commits, files and bounded patch that lead from one tree to the other.
+    pub fn compare(&self, old: &Snapshot, new: &Snapshot) -> Result<Fix> {
+        let mut change = Fix::default();
+        let dirty: BTreeSet<_> = old.dirty.iter().chain(&new.dirty).map(|file| file.path.clone()).collect();
+        let mut paths = dirty.clone();
+        if old.position.commit != new.position.commit {
+            let side = |tree: &Snapshot| tree.position.commit.clone().map_or_else(|| empty_tree(self), Ok);
+            let listing = self.look.git.attempt(["diff-tree", "-r", "--name-only", "-z", &side(old)?, &side(new)?])?;
+            if !listing.status.success() {
+                change.patch.push_str("(partial: git no longer has one of the two commits)\n");
+            }
+            paths.extend(fields(&listing.stdout).take(FILES).map(text));
+            let range = new
+                .position
+                .commit
+                .iter()
+                .cloned()
+                .chain(old.position.commit.iter().map(|commit| format!("^{commit}")));
+            let commits = self.look.git.answer(["rev-list".into(), format!("-{COMMITS}")].into_iter().chain(range))?;
+            change.commits = commits.unwrap_or_default().lines().map(str::to_owned).collect();
+        }
+        let blobs = Blobs::open(self.look.layout(), &self.look.git);
+        for path in paths {
+            let is_full = change.patch.len() > PATCH_BYTES;
+            if !is_full || dirty.contains(&path) {
+                let (before, after) = (version(&blobs, old, &path)?, version(&blobs, new, &path)?);
+                if before.digest == after.digest {
+                    continue;
+                }
+                if !is_full {
+                    change.patch += &patch(&path, before, after)?;
+                }
+            }
+            change.files.push(path);
+        }
+        change.files.truncate(FILES);
+        if change.patch.len() > PATCH_BYTES {
+            let whole_lines = head(&change.patch, PATCH_BYTES).rsplit_once('\n').map_or("", |(lines, _)| lines);
+            change.patch = format!("{whole_lines}\n(cut at {} KB)\n", PATCH_BYTES / 1024);
+        }
+        Ok(change)
+    }
+
+    /// Whether a file of that tree holds the word; `None` if its text isn't known.
+    pub fn mentions(&self, tree: &Snapshot, path: &str, word: &str) -> Result<Option<bool>> {
+        let version = version(&Blobs::open(self.look.layout(), &self.look.git), tree, path)?;
+        Ok(version.digest.map_or(Some(false), |_| version.text.map(|text| text.contains(word))))
+    }
+}
+
+fn patch(path: &str, before: Version, after: Version) -> Result<String> {
+    let name = |prefix: &str, side: &Version| {
+        side.digest.as_ref().map_or("/dev/null".into(), |_| quote::path(&format!("{prefix}/{path}")).into_owned())
+    };
+    let header = format!("--- {}\n+++ {}\n", name("a", &before), name("b", &after));
+    let content = |side: Version| side.digest.map_or(Some(String::new()), |_| side.text);
+    Ok(match content(before).zip(content(after)) {
+        Some((before, after)) => header + &objects::hunks(&before, &after)?,
+        None => header + "(binary, or too large to keep)\n",
+    })
+}

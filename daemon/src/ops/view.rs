@@ -1,0 +1,177 @@
+//! One request's view of a repository.
+
+use std::{
+    cell::OnceCell,
+    io::{BufRead, BufReader},
+    path::PathBuf,
+    sync::{Arc, atomic::Ordering},
+};
+
+use hookctl_capture::{
+    git::{Guard, Layout, text},
+    paths,
+};
+use hookctl_wire::{Error, Result};
+
+use super::{Caller, Daemon};
+use crate::{
+    cache::Key,
+    git::{objects, refs},
+    history::{Effort, History, lineage::Past},
+    page::{Page, Pager},
+    repos::Repo,
+    store::{Memory, Sql},
+    worktree::{Files, Look},
+};
+
+pub const STILL_INDEXING: &str = "History is still being indexed, so this answer is partial.";
+
+pub struct View<'a> {
+    pub daemon: &'a Daemon,
+    pub caller: &'a Caller,
+    pub repo: Arc<Repo>,
+    pub look: Look,
+    /// What relative paths start from.
+    pub cwd: PathBuf,
+    past: OnceCell<Option<Past>>,
+    files: OnceCell<Files>,
+}
+
+impl<'a> View<'a> {
+    pub fn new(daemon: &'a Daemon, caller: &'a Caller, repo: Arc<Repo>, layout: &Layout) -> Self {
+        let cwd = caller.cwd.clone().filter(|cwd| cwd.starts_with(&layout.root)).unwrap_or_else(|| layout.root.clone());
+        let look = daemon.repos.tree(layout).look(&caller.cancel);
+        Self { daemon, caller, repo, look, cwd, past: OnceCell::new(), files: OnceCell::new() }
+    }
+
+    pub fn read<T>(&self, act: impl FnOnce(&Memory) -> Sql<T>) -> Result<T> {
+        self.repo.store()?.read(act)
+    }
+
+    pub fn write<T>(&self, act: impl FnOnce(&Memory) -> Sql<T>) -> Result<T> {
+        self.repo.has_chores.store(true, Ordering::Relaxed);
+        self.repo.store()?.write(act)
+    }
+
+    pub fn files(&self) -> Result<&Files> {
+        if let Some(files) = self.files.get() {
+            return Ok(files);
+        }
+        let files = self.look.files()?;
+        Ok(self.files.get_or_init(|| files))
+    }
+
+    /// Untracked files one by one, where status names only their folders.
+    pub fn untracked_files(&self, limit: usize) -> Result<Vec<String>> {
+        let listed = &self.files()?.status.untracked;
+        if !listed.iter().any(|path| path.ends_with(b"/")) {
+            return Ok(listed.iter().take(limit).map(|path| text(path)).collect());
+        }
+        let listing = BufReader::new(self.look.git.start(["ls-files", "--others", "--exclude-standard", "-z"])?);
+        listing
+            .split(0)
+            .filter(|path| !path.as_ref().is_ok_and(|path| path.ends_with(b"/")))
+            .take(limit)
+            .map(|path| Ok(text(&path?)))
+            .collect()
+    }
+
+    /// For commands that may read a file of this work tree but stay out of its submodules. Even a diff of two commits
+    /// is one: git reads a blob from the work tree where it is the same there.
+    pub fn shallow_guard(&self) -> Result<Guard> {
+        Ok(Guard::new(self.look.git.clone(), &*self.look.settings()?))
+    }
+
+    /// The index with this commit's history in it. `None` if that takes long, in which case it goes on in the
+    /// background, or if the index can't be written: either way git has to answer.
+    pub fn indexed(&self, commit: &str) -> Option<(Arc<History>, u32)> {
+        let attempt = || {
+            let history = self.repo.history(&self.look).ok()?;
+            let id = history.catch_up(&self.look, commit, Effort::Brief).ok()??;
+            Some((history, id))
+        };
+        let indexed = attempt().or_else(|| self.repo.has_damaged_index().then(attempt)?);
+        if indexed.is_none() {
+            let is_head = self.look.head().is_ok_and(|head| head.commit.as_deref() == Some(commit));
+            self.daemon.repos.index_soon(&self.repo, self.look.layout(), Some(commit).filter(|_| !is_head));
+        }
+        indexed
+    }
+
+    /// HEAD's history, if there is any and it is indexed.
+    pub fn past(&self) -> Option<&Past> {
+        let load = || {
+            let (history, tip) = self.indexed(self.look.head().ok()?.commit.as_ref()?)?;
+            Some(Past { ancestry: history.ancestry(tip), history })
+        };
+        self.past.get_or_init(load).as_ref()
+    }
+
+    pub fn is_partial(&self) -> bool {
+        self.past().is_none() && self.look.head().is_ok_and(|head| head.commit.is_some())
+    }
+
+    pub fn path(&self, typed: &str) -> Result<String> {
+        paths::resolve(self.look.root(), &self.cwd, typed)
+    }
+
+    /// A path that narrows an answer; the root narrows nothing.
+    pub fn narrowing(&self, typed: Option<&str>) -> Result<Option<String>> {
+        Ok(typed.map(|typed| self.path(typed)).transpose()?.filter(|path| !path.is_empty()))
+    }
+
+    pub fn exists(&self, path: &str) -> bool {
+        self.look.root().join(path).symlink_metadata().is_ok()
+    }
+
+    /// Refuses a path that is neither in the work tree nor anywhere in the indexed history.
+    pub fn check_known(&self, path: &str) -> Result<()> {
+        let is_in_history = |past: &Past| past.read(|index| index.changing(path)).map(|commits| !commits.is_empty());
+        if self.exists(path) || self.is_partial() || self.past().map(is_in_history).transpose()? == Some(true) {
+            return Ok(());
+        }
+        Err(Error::invalid(format!("{path:?} is neither in the work tree nor in its history"))
+            .hint("Name a file or folder, without wildcards; `locate` finds files by what they are about."))
+    }
+
+    /// The commit that a revision names; HEAD's without one.
+    pub fn commit(&self, revision: Option<&str>) -> Result<String> {
+        let Some(revision) = revision.map(str::trim).filter(|&revision| revision != "HEAD") else {
+            let head = self.look.head()?.commit.clone();
+            return head.ok_or_else(|| {
+                Error::invalid("there is no commit on this branch yet").hint("`git_diff` shows the work so far.")
+            });
+        };
+        refs::check_revision(revision)?;
+        match objects::commit(self.look.layout(), &self.look.git, revision)? {
+            Some(commit) if commit.bytes().all(|digit| digit.is_ascii_hexdigit()) => Ok(commit),
+            _ => Err(self.look.refs()?.unknown(revision)),
+        }
+    }
+
+    /// The work tree's folder, where it is one of several.
+    pub fn folder(&self) -> Option<PathBuf> {
+        (self.look.layout().worktrees().len() > 1).then(|| self.look.root().to_owned())
+    }
+
+    /// The page that the caller wants of the answer that `write` produces. `inputs` is all that determines the answer
+    /// besides refs, the index and settings.
+    pub fn paged(
+        &self,
+        inputs: impl std::hash::Hash,
+        write: impl FnOnce(&mut Pager) -> Result<()>,
+    ) -> Result<Arc<Page>> {
+        let answer = Key::of((self.look.key(), inputs));
+        if let Some(page) = self.daemon.pages.get(Key::of((answer, self.caller.page))) {
+            return Ok(page);
+        }
+        let mut pager = Pager::new(self.caller.page);
+        write(&mut pager)?;
+        let pages: Vec<_> = pager.finish()?.into_iter().map(Arc::new).collect();
+        for page in pages.iter().rev() {
+            let bytes = page.text.capacity() + page.spans.iter().map(|(path, _)| path.len() + 48).sum::<usize>();
+            self.daemon.pages.put(Key::of((answer, page.number)), Arc::clone(page), bytes);
+        }
+        Ok(Arc::clone(&pages[0]))
+    }
+}

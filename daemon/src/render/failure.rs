@@ -1,0 +1,113 @@
+//! Failures as text.
+
+use hookctl_wire::text::{clean, clip, count};
+
+use super::writer::{Tone, Writer, ago, some_of};
+use crate::{
+    git::short,
+    memory::failure::{Fix, State},
+    ops::answer::FailureView,
+};
+
+pub fn title(name: Option<&str>, file: Option<&str>, line: Option<u32>) -> String {
+    let place = file.map(|file| clip(file, 120) + &line.map_or(String::new(), |line| format!(":{line}")));
+    match (name.map(|name| clip(name, 160)), place) {
+        (Some(name), Some(place)) => format!("{name} at {place}"),
+        (Some(name), None) => name,
+        (None, Some(place)) => format!("error at {place}"),
+        (None, None) => "error".into(),
+    }
+}
+
+pub fn title_of(failure: &FailureView) -> String {
+    title(failure.name.as_deref(), failure.file.as_deref(), failure.line)
+}
+
+/// `by commit 1a2b3c4d5e in cart.py`
+pub fn how_fixed(fix: &Fix) -> String {
+    let files = some_of(fix.files.iter().map(|file| clip(file, 80)), 4);
+    match (fix.commits.len(), fix.files.len()) {
+        (_, 0) => "with no change to any file".into(),
+        (0, _) => format!("by an uncommitted edit to {files}"),
+        _ => format!("by {} in {files}", some_of(fix.commits.iter().map(|commit| short(commit).to_owned()), 3)),
+    }
+}
+
+fn elsewhere(failure: &FailureView) -> String {
+    if failure.elsewhere {
+        format!(
+            " [elsewhere: {}]",
+            failure.branch.as_deref().map_or("another commit".into(), |branch| clip(branch, 60))
+        )
+    } else {
+        String::new()
+    }
+}
+
+impl Writer {
+    /// With `whole`, its full message and the patch that fixed it.
+    pub fn failure(&mut self, failure: &FailureView, whole: bool) {
+        let state =
+            self.paint(if failure.state == State::Fixed { Tone::Good } else { Tone::Bad }, failure.state.name());
+        self.line(format!(
+            "{} {state} {}{}",
+            self.paint(Tone::Notable, short(&failure.id)),
+            title_of(failure),
+            elsewhere(failure)
+        ));
+        self.quote(&failure.message, if whole { usize::MAX } else { 400 });
+        let folder = if failure.cwd == "." { String::new() } else { format!(" in {}", clean(&failure.cwd)) };
+        let command = failure
+            .command
+            .as_ref()
+            .map_or(String::new(), |command| format!(", running `{}`", clip(command, if whole { 4096 } else { 120 })));
+        self.line(format!(
+            "  Failed {}, last {}{command}{folder}.",
+            count(failure.count, "time"),
+            ago(failure.last_seen)
+        ));
+        if let Some(pass) = &failure.last_pass {
+            let files = some_of(pass.files_since.iter().map(|file| clean(file)), if whole { 100 } else { 6 });
+            let since =
+                if files.is_empty() { "no file has changed since".into() } else { format!("changed since: {files}") };
+            self.line(format!("  Last passed at {}; {since}.", pass.commit.as_deref().map_or("the start", short)));
+        }
+        if let Some(resolution) = &failure.resolution {
+            self.line("  Resolved by hand.");
+            self.quote(resolution, if whole { usize::MAX } else { 400 });
+        }
+        if let Some(fix) = &failure.fix {
+            let verb =
+                if failure.state == State::Fixed && failure.resolution.is_none() { "Fixed" } else { "Fixed before" };
+            let pointer = if whole || fix.patch.is_empty() {
+                String::new()
+            } else {
+                format!("; {} has the patch", self.way("get_memory", "show ID"))
+            };
+            self.line(format!("  {verb} {}{pointer}.", how_fixed(fix)));
+            if whole {
+                self.quote(&fix.patch, usize::MAX);
+            }
+        }
+        if whole {
+            self.line(format!(
+                "  First seen {}. Its last run is entry {}.",
+                ago(failure.first_seen),
+                short(&failure.run)
+            ));
+        }
+    }
+
+    /// On one line, with at most `bytes` of its message.
+    pub fn brief_failure(&mut self, failure: &FailureView, bytes: usize) {
+        let flaky = if failure.state == State::Flaky { "flaky: " } else { "" };
+        let earlier = if failure.fix.is_some() && failure.state == State::Open { " (fixed once before)" } else { "" };
+        let id = self.paint(Tone::Notable, short(&failure.id));
+        self.line(format!(
+            "- {id} {flaky}{} \"{}\"{earlier}{}",
+            title_of(failure),
+            clip(&failure.message, bytes),
+            elsewhere(failure)
+        ));
+    }
+}

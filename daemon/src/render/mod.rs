@@ -1,0 +1,221 @@
+//! Answers as text, for an agent or a person.
+
+mod briefing;
+mod entry;
+mod failure;
+mod writer;
+
+use hookctl_wire::{
+    Result,
+    message::{Format, Output},
+    text::{clean, clip, count},
+};
+
+use self::writer::{Reader, Tone, Writer};
+use crate::{
+    git::short,
+    ops::answer::{Answer, Captured, Found, GitAnswer, RankedFiles, Recall, Removal},
+    page::{Page, Pager, TAIL_BYTES},
+};
+
+/// Of a page's tail, what is kept for the line about the next page and the one about the work tree.
+const CLOSING_BYTES: usize = 700;
+
+pub fn for_person(answer: &Answer, format: Format) -> Result<Output> {
+    let text = match format {
+        Format::Json => serde_json::to_string_pretty(answer)? + "\n",
+        _ => write(answer, Reader::Person { color: format == Format::Color }),
+    };
+    let Answer::Captured(captured) = answer else { return Ok(Output { text, remarks: Vec::new() }) };
+    Ok(Output { text, remarks: Vec::from_iter(returned(captured)) })
+}
+
+/// One page of the answer, within the limit.
+pub fn for_agent(answer: &Answer, page: usize) -> Result<String> {
+    if let Answer::Git(git) = answer {
+        return Ok(with_tail(&git.page, git));
+    }
+    Ok(with_tail(&Pager::page_of(&write(answer, Reader::Agent), page)?, &GitAnswer::default()))
+}
+
+fn with_tail(page: &Page, git: &GitAnswer) -> String {
+    let mut tail = Writer::new(Reader::Agent);
+    git.remarks.iter().take(5).for_each(|remark| tail.line(clip(remark, 250)));
+    let end = TAIL_BYTES - CLOSING_BYTES;
+    tail.brief_failures(
+        "Failing:",
+        &git.failures,
+        if git.entries.is_empty() { tail.text.len() + 900 } else { end / 2 }.min(end),
+    );
+    tail.brief_entries("Notes on these lines:", &Vec::from_iter(&git.entries), end, "`recall_context`");
+    if page.number < page.last {
+        let total = if page.counted { page.last.to_string() } else { format!("at least {}", page.last) };
+        let cut = if page.text.ends_with('\n') { "" } else { "; its last line goes on" };
+        tail.line(format!(
+            "[Page {} of {total}{cut}. For the next, repeat the call with page={}]",
+            page.number,
+            page.number + 1
+        ));
+    }
+    tail.work_tree(git.folder.as_deref());
+    match (tail.text.is_empty(), page.text.ends_with('\n')) {
+        (true, _) => page.text.clone(),
+        (false, true) => format!("{}\n{}", page.text, tail.text),
+        (false, false) => format!("{}\n\n{}", page.text, tail.text),
+    }
+}
+
+fn returned(captured: &Captured) -> Option<String> {
+    let first = captured.returned.first()?;
+    let others = if captured.returned.len() > 1 {
+        format!(", like {} more", captured.returned.len() - 1)
+    } else {
+        String::new()
+    };
+    let how = first.fix.as_ref().map_or("by hand".into(), failure::how_fixed);
+    Some(format!(
+        "hookctl: {} is back{others}. It was fixed before {how}; see `hookctl show {}`.",
+        failure::title_of(first),
+        short(&first.id)
+    ))
+}
+
+fn write(answer: &Answer, reader: Reader) -> String {
+    let mut out = Writer::new(reader);
+    match answer {
+        // The command line words these itself, from their JSON.
+        Answer::Nothing {}
+        | Answer::Health { .. }
+        | Answer::Installed(_)
+        | Answer::Uninstalled { .. }
+        | Answer::Exported { .. } => {}
+        Answer::Git(git) => out.text = with_tail(&git.page, git),
+        Answer::Captured(captured) => out.captured(captured),
+        Answer::Entry(entry) => out.whole_entry(entry),
+        Answer::Failure(failure) => out.failure(failure, true),
+        Answer::Failures { failures } if failures.is_empty() => out.line("No failures to show."),
+        Answer::Failures { failures } => failures.iter().for_each(|failure| {
+            out.gap();
+            out.failure(failure, false);
+        }),
+        Answer::Recall(recall) => out.recall(recall),
+        Answer::Reminder(recall) => out.reminder(recall),
+        Answer::Briefing(briefing) => out.briefing(briefing),
+        Answer::Search(found) => out.found(found),
+        Answer::Files(ranked) => out.ranked(ranked),
+        Answer::Stats { entries, by_type, by_agent, open_failures } => {
+            out.line(format!("{}, {}", count(*entries, "entry"), count(*open_failures, "open or flaky failure")));
+            for (title, counts) in
+                [("By type", by_type), ("By agent", by_agent)].into_iter().filter(|(_, counts)| !counts.is_empty())
+            {
+                out.heading(title);
+                counts.iter().for_each(|(name, number)| out.line(format!("{number:7}  {}", clean(name))));
+            }
+        }
+        Answer::Removed { id, how } => out.line(match how {
+            Removal::Hidden => format!("Hid {} from recall and search. Only `hookctl forget` erases it.", short(id)),
+            Removal::Resolved => format!("Marked {} as fixed. It opens again if it fails again.", short(id)),
+            Removal::Erased => format!("Erased {} from the store and its backups.", short(id)),
+        }),
+        Answer::Imported(counts) => {
+            out.line(format!(
+                "Imported {} and {}; skipped {}.",
+                count(counts.entries, "entry"),
+                count(counts.failures, "failure"),
+                counts.skipped
+            ));
+        }
+        Answer::Pruned { entries, failures, dry_run } => {
+            let verb = if *dry_run { "Would remove" } else { "Removed" };
+            out.line(format!(
+                "{verb} {} and {}.",
+                count(*entries, "run or diff entry"),
+                count(*failures, "fixed failure")
+            ));
+        }
+    }
+    out.text
+}
+
+impl Writer {
+    fn captured(&mut self, captured: &Captured) {
+        let entry = &captured.entry;
+        let verb = if captured.known && entry.results.is_none() { "Already stored" } else { "Stored" };
+        let outcome = entry
+            .results
+            .as_ref()
+            .map_or(String::new(), |results| format!(": {}", format!("{:?}", results.status).to_lowercase()));
+        self.line(format!("{verb} {} {}{outcome}", entry.kind, self.paint(Tone::Notable, short(&entry.id))));
+        let failures = entry.results.as_ref().map_or(&[][..], |results| &results.failures);
+        for failure in failures.iter().take(10) {
+            self.line(format!(
+                "  {} {}",
+                self.paint(Tone::Bad, "failed"),
+                failure::title(failure.name.as_deref(), failure.file.as_deref(), failure.line)
+            ));
+        }
+        if failures.len() > 10 {
+            self.line(format!("  and {} more; see {}", failures.len() - 10, self.way("test_failures", "failures")));
+        }
+        for fixed in captured.fixed.iter().take(10) {
+            self.line(format!("  {} {}", self.paint(Tone::Good, "fixed"), failure::title_of(fixed)));
+        }
+        captured.warnings.iter().for_each(|warning| self.line(format!("Warning: {}.", clean(warning))));
+    }
+
+    fn recall(&mut self, recall: &Recall) {
+        if !recall.failures.is_empty() {
+            self.heading("Failures");
+            recall.failures.iter().for_each(|failure| self.failure(failure, false));
+        }
+        self.heading(if recall.entries.is_empty() { "No notes" } else { "Notes" });
+        recall.entries.iter().for_each(|entry| self.listed_entry(entry));
+        if !recall.commits.is_empty() {
+            self.heading("Commits");
+            recall.commits.iter().for_each(|commit| self.commit(commit, 200));
+        }
+        if !recall.related.is_empty() {
+            self.heading("Related files");
+            recall.related.iter().for_each(|file| self.line(clean(&format!("{}: {}", file.path, file.why))));
+        }
+        let more = recall.more.then(|| "There are more notes or failures; raise the depth to see them.".to_owned());
+        self.remarks(recall.remarks.iter().chain(&more));
+        self.work_tree(recall.folder.as_deref());
+    }
+
+    fn found(&mut self, found: &Found) {
+        for entry in &found.results {
+            self.gap();
+            self.listed_entry(entry);
+        }
+        if found.results.is_empty() {
+            self.line("Nothing found.");
+        }
+        let more = found.more.then(|| "There are more results; raise the limit to see them.".to_owned());
+        self.remarks(more.iter().chain(&found.remarks));
+    }
+
+    fn ranked(&mut self, ranked: &RankedFiles) {
+        for file in &ranked.files {
+            self.line(format!(
+                "{}  {}",
+                clean(&file.path),
+                self.paint(Tone::Quiet, &clean(&format!("{:.2}, {}", file.score, file.why)))
+            ));
+        }
+        if ranked.files.is_empty() {
+            self.line("No file found.");
+        }
+        self.remarks(&ranked.partial.then(|| "Indexing is still under way, so this answer is partial.".to_owned()));
+        self.work_tree(ranked.folder.as_deref());
+    }
+
+    fn remarks<'a>(&mut self, remarks: impl IntoIterator<Item = &'a String>) {
+        for (at, remark) in remarks.into_iter().enumerate() {
+            if at == 0 {
+                self.gap();
+            }
+            self.line(self.paint(Tone::Quiet, &clean(remark)));
+        }
+    }
+}

@@ -1,0 +1,202 @@
+//! Which repositories are registered, and which of them are open.
+
+mod identity;
+mod indexing;
+mod repo;
+
+use std::{
+    collections::HashMap,
+    fs,
+    path::{Path, PathBuf},
+    sync::Arc,
+    time::{Duration, Instant},
+};
+
+use hookctl_capture::{
+    git::Layout,
+    registry::{Record, Registry, unregistered},
+};
+use hookctl_wire::{Error, Home, Result, platform};
+use parking_lot::Mutex;
+
+pub use self::repo::{Heard, Repo};
+use crate::worktree::Tree;
+
+/// Each watched tree takes one of the user's inotify instances, of which Linux gives 128 by default.
+const OPEN_TREES: usize = 32;
+const OPEN_REPOS: usize = 32;
+const IDLE: Duration = Duration::from_secs(30 * 60);
+
+/// Each value with the time of its last use.
+type Open<K, T> = HashMap<K, (Arc<T>, Instant)>;
+
+pub struct Repos {
+    home: Home,
+    /// `None` until it has been read; a damaged one is tried again at each request.
+    registry: Mutex<Option<Registry>>,
+    repos: Mutex<Open<String, Repo>>,
+    /// Keyed by the folder's identity too, since another folder may take the path.
+    trees: Mutex<Open<(Layout, String), Tree>>,
+}
+
+impl Repos {
+    pub fn new(home: Home) -> Self {
+        Self { home, registry: Mutex::default(), repos: Mutex::default(), trees: Mutex::default() }
+    }
+
+    fn with_registry<T>(&self, act: impl FnOnce(&mut Registry) -> Result<T>) -> Result<T> {
+        let mut slot = self.registry.lock();
+        let mut registry = slot.take().map_or_else(|| Registry::load(&self.home), Ok)?;
+        let result = act(&mut registry);
+        *slot = Some(registry);
+        result
+    }
+
+    /// Nothing changes unless it is saved.
+    fn change<T>(&self, act: impl FnOnce(&mut Registry) -> T) -> Result<T> {
+        self.with_registry(|registry| {
+            let mut changed = registry.clone();
+            let result = act(&mut changed);
+            if changed.repos != registry.repos {
+                changed.save(&self.home)?;
+                *registry = changed;
+            }
+            Ok(result)
+        })
+    }
+
+    pub fn records(&self) -> Result<Vec<Record>> {
+        self.with_registry(|registry| Ok(registry.repos.clone()))
+    }
+
+    pub fn registered(&self) -> Result<Vec<Record>> {
+        Ok(self.records()?.into_iter().filter(|record| record.registered).collect())
+    }
+
+    /// The registered repository that this work tree belongs to.
+    pub fn find(&self, layout: &Layout) -> Result<Arc<Repo>> {
+        let known = self.with_registry(|registry| Ok(registry.of_folder(layout).cloned()))?;
+        let record = match known {
+            Some(record) => Some(record),
+            None => identity::vanished_twin(&self.registered()?, layout, false)?,
+        };
+        let record = record.filter(|record| record.registered).ok_or_else(|| unregistered(layout))?;
+        if record.common_dir != layout.common_dir || !record.is_in_place() {
+            return self.register(layout).map(|(repo, _)| repo);
+        }
+        Ok(self.open(&record.id))
+    }
+
+    /// Also gives the path of the vanished clone whose memory this one took over, if it did.
+    pub fn register(&self, layout: &Layout) -> Result<(Arc<Repo>, Option<PathBuf>)> {
+        let is_known = self.with_registry(|registry| Ok(registry.of_folder(layout).is_some()))?;
+        let twin = if is_known { None } else { identity::vanished_twin(&self.records()?, layout, true)? };
+        let identity = platform::identity(&layout.common_dir).ok_or_else(|| unregistered(layout))?;
+        let path = layout.worktrees().first().map_or(&layout.root, |main| &main.root).clone();
+        let id = self.change(|registry| {
+            // Two fresh clones may have found the same twin.
+            let twin = registry.repos.iter().find(|record| Some(*record) == twin.as_ref());
+            let earlier = registry.of_folder(layout).or(twin).cloned();
+            let (id, root_commit, origin) =
+                earlier.map_or((hookctl_capture::new_id(), None, None), |it| (it.id, it.root_commit, it.origin));
+            let record = Record {
+                id: id.clone(),
+                path,
+                common_dir: layout.common_dir.clone(),
+                identity,
+                root_commit,
+                origin,
+                registered: true,
+            };
+            match registry.repos.iter_mut().find(|other| other.id == id) {
+                Some(earlier) => *earlier = record,
+                None => registry.repos.push(record),
+            }
+            id
+        })?;
+        Ok((self.open(&id), twin.map(|record| record.path)))
+    }
+
+    /// Tells whether there was anything to undo. `path` may be a folder that no longer exists.
+    pub fn unregister(&self, path: &Path, purge: bool) -> Result<bool> {
+        let layout = Layout::find(path);
+        let record = self.with_registry(|registry| {
+            let vanished = || registry.repos.iter().find(|record| record.path == path && !record.is_in_place());
+            Ok(layout.as_ref().ok().and_then(|layout| registry.of_folder(layout)).or_else(vanished).cloned())
+        })?;
+        let Some(record) = record else { return layout.map(|_| false) };
+        self.change(|registry| {
+            registry.repos.retain(|other| !purge || other.id != record.id);
+            registry.repos.iter_mut().filter(|other| other.id == record.id).for_each(|other| other.registered = false);
+        })?;
+        self.trees.lock().retain(|(layout, _), _| layout.common_dir != record.common_dir);
+        self.repos.lock().retain(|id, (repo, _)| *id != record.id || (!purge && Arc::strong_count(repo) > 1));
+        let folder = self.home.repo(&record.id);
+        if purge && folder.exists() {
+            fs::remove_dir_all(&folder).map_err(|error| Error::file("remove", &folder, error))?;
+        }
+        Ok(record.registered || purge)
+    }
+
+    pub fn open(&self, id: &str) -> Arc<Repo> {
+        use_or_open(&mut self.repos.lock(), id.to_owned(), OPEN_REPOS, || Repo::new(id, self.home.repo(id)))
+    }
+
+    pub fn tree(&self, layout: &Layout) -> Arc<Tree> {
+        let key = (layout.clone(), platform::identity(&layout.root).unwrap_or_default());
+        use_or_open(&mut self.trees.lock(), key, OPEN_TREES, || Tree::new(layout.clone(), self.home.scratch()))
+    }
+
+    /// The open work trees of a repository, the last used first.
+    pub fn open_trees(&self, record: &Record) -> Vec<Arc<Tree>> {
+        let mut trees: Vec<_> = self
+            .trees
+            .lock()
+            .values()
+            .filter(|(tree, _)| tree.layout.common_dir == record.common_dir)
+            .cloned()
+            .collect();
+        trees.sort_by_key(|(_, used)| std::cmp::Reverse(*used));
+        trees.into_iter().map(|(tree, _)| tree).collect()
+    }
+
+    pub fn open_repos(&self) -> Vec<Arc<Repo>> {
+        self.repos.lock().values().map(|(repo, _)| Arc::clone(repo)).collect()
+    }
+
+    pub fn close_idle(&self) {
+        close_unused(&mut self.repos.lock(), OPEN_REPOS);
+        close_unused(&mut self.trees.lock(), OPEN_TREES);
+    }
+
+    /// Closing the last connection folds the write-ahead log into its database.
+    pub fn close_all(&self) {
+        close_unused(&mut self.repos.lock(), 0);
+        close_unused(&mut self.trees.lock(), 0);
+    }
+}
+
+fn use_or_open<K: Eq + std::hash::Hash, T>(
+    open: &mut Open<K, T>,
+    key: K,
+    room: usize,
+    new: impl FnOnce() -> T,
+) -> Arc<T> {
+    let (value, used) = open.entry(key).or_insert_with(|| (Arc::new(new()), Instant::now()));
+    *used = Instant::now();
+    let value = Arc::clone(value);
+    close_unused(open, room);
+    value
+}
+
+/// Closes what is idle, and the least recently used beyond `room`. What a request holds stays, so that nothing is
+/// ever open twice.
+fn close_unused<K, T>(open: &mut Open<K, T>, room: usize) {
+    let is_free = |value: &Arc<T>| Arc::strong_count(value) == 1;
+    open.retain(|_, (value, used)| !is_free(value) || used.elapsed() < IDLE);
+    while open.len() > room
+        && let Some(oldest) = open.values().filter(|(value, _)| is_free(value)).map(|(_, used)| *used).min()
+    {
+        open.retain(|_, (value, used)| !is_free(value) || *used != oldest);
+    }
+}

@@ -1,0 +1,95 @@
+//! One open repository: its two databases, each opened when first needed.
+
+use std::{
+    collections::VecDeque,
+    fs,
+    path::PathBuf,
+    sync::{Arc, atomic::AtomicBool},
+};
+
+use hookctl_capture::record::Witness;
+use hookctl_wire::{Error, Result};
+use jiff::Timestamp;
+use parking_lot::Mutex;
+
+use super::indexing::Indexing;
+use crate::{
+    cache::Key,
+    history::{History, lineup::Lineup},
+    store::{IndexDb, Store},
+    worktree::Look,
+};
+
+pub struct Repo {
+    pub id: String,
+    pub folder: PathBuf,
+    store: Mutex<Option<Arc<Store>>>,
+    history: Mutex<Option<Arc<History>>>,
+    pub indexing: Indexing,
+    /// Held while memory is read, changed and written back. It guards the runs that were heard lately.
+    pub intake: Mutex<VecDeque<Heard>>,
+    pub lineup: Mutex<Lineup>,
+    /// The model, and the last entry that it is known to have embedded.
+    pub embedded: Mutex<(String, i64)>,
+    pub has_chores: AtomicBool,
+}
+
+/// A run that a listener reported.
+pub struct Heard {
+    pub witness: Witness,
+    pub command: Option<String>,
+    pub results: Key,
+    pub at: Timestamp,
+    pub entry: String,
+}
+
+impl Repo {
+    pub(super) fn new(id: &str, folder: PathBuf) -> Self {
+        Self {
+            id: id.to_owned(),
+            folder,
+            store: Mutex::default(),
+            history: Mutex::default(),
+            indexing: Indexing::default(),
+            intake: Mutex::default(),
+            lineup: Mutex::default(),
+            embedded: Mutex::default(),
+            has_chores: AtomicBool::new(false),
+        }
+    }
+
+    fn create_folder(&self) -> Result<()> {
+        fs::create_dir_all(&self.folder).map_err(|error| Error::file("create", &self.folder, error))
+    }
+
+    pub fn store(&self) -> Result<Arc<Store>> {
+        let mut slot = self.store.lock();
+        // What is written to a deleted file is lost with the daemon.
+        if let Some(store) = slot.as_ref().filter(|store| store.0.path().exists()) {
+            return Ok(Arc::clone(store));
+        }
+        self.create_folder()?;
+        *self.embedded.lock() = Default::default();
+        Ok(Arc::clone(slot.insert(Arc::new(Store::open(&self.folder)?))))
+    }
+
+    /// Starts a new index if the old one has shown damage, or history has been grafted or deepened since.
+    pub fn history(&self, look: &Look) -> Result<Arc<History>> {
+        let refs = look.refs()?;
+        let path = self.folder.join("index.db");
+        let mut slot = self.history.lock();
+        match slot.take() {
+            Some(history) if history.grafts == refs.grafts && !history.db.0.is_damaged() && path.exists() => {
+                return Ok(Arc::clone(slot.insert(history)));
+            }
+            Some(_) => IndexDb::discard(&path)?,
+            None => {}
+        }
+        self.create_folder()?;
+        Ok(Arc::clone(slot.insert(Arc::new(History::open(&path, &refs.grafts)?))))
+    }
+
+    pub fn has_damaged_index(&self) -> bool {
+        self.history.lock().as_ref().is_some_and(|history| history.db.0.is_damaged())
+    }
+}

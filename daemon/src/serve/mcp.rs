@@ -1,0 +1,231 @@
+//! One shim's MCP session, served by rmcp.
+
+use std::{path::PathBuf, sync::Arc, time::Duration};
+
+use hookctl_capture::git::Layout;
+use hookctl_wire::{Error, Home, Kind, Result, VERSION, message::Session};
+use percent_encoding::{NON_ALPHANUMERIC, percent_decode_str, utf8_percent_encode};
+use rmcp::{
+    ErrorData, RoleServer, ServerHandler,
+    model::{
+        CallToolRequestParams, CallToolResponse, CallToolResult, ContentBlock, ListResourceTemplatesResult,
+        ListResourcesResult, ListToolsResult, PaginatedRequestParams, ReadResourceRequestParams, ReadResourceResponse,
+        ServerConfig,
+    },
+    service::RequestContext,
+};
+use serde_json::{Value, json};
+
+use super::{
+    call::{self, ToolCall},
+    tools::{INSTRUCTIONS, TOOLS},
+    work::Work,
+};
+use crate::ops::{Caller, Daemon, docs};
+
+const ROOTS_TIME: Duration = Duration::from_secs(3);
+
+#[derive(Clone)]
+pub struct Server {
+    pub daemon: Arc<Daemon>,
+    pub session: Arc<Session>,
+}
+
+fn model<T: serde::de::DeserializeOwned>(value: Value) -> Result<T, ErrorData> {
+    serde_json::from_value(value).map_err(|error| ErrorData::internal_error(error.to_string(), None))
+}
+
+impl Server {
+    /// The pinned repository, registered if it wasn't.
+    fn pinned(&self) -> Result<Option<Layout>> {
+        let Some(pin) = &self.session.pin else { return Ok(None) };
+        let layout = Layout::find(pin)?;
+        if self.daemon.repos.find(&layout).is_err() {
+            self.daemon.repos.index_soon(&self.daemon.repos.register(&layout)?.0, &layout, None);
+        }
+        Ok(Some(layout))
+    }
+
+    /// The work tree that a call is about.
+    fn choose(&self, asked: Option<&str>, roots: &[PathBuf]) -> Result<PathBuf> {
+        let pinned = self.pinned()?;
+        let base = pinned.as_ref().map(|layout| &layout.root).or(self.session.cwd.as_ref());
+        let asked = asked
+            .map(|path| {
+                if path.starts_with('~') {
+                    Home::absolute(path.as_ref())
+                } else {
+                    Ok(base.cloned().unwrap_or_default().join(path))
+                }
+            })
+            .transpose()?;
+        if let Some(pinned) = pinned {
+            let Some(asked) = asked else { return Ok(pinned.root) };
+            let layout = Layout::find(&asked).ok().filter(|layout| layout.common_dir == pinned.common_dir);
+            let refusal = || {
+                Error::invalid(format!("this server is pinned to {}", pinned.root.display())).hint("Leave `repo` out.")
+            };
+            return layout.map(|layout| layout.root).ok_or_else(refusal);
+        }
+        let candidates: Vec<_> =
+            asked.map_or_else(|| self.session.cwd.iter().chain(roots).cloned().collect(), |asked| vec![asked]);
+        let mut first = None;
+        for candidate in candidates {
+            match Layout::find(&candidate).and_then(|layout| self.daemon.repos.find(&layout).map(|_| layout.root)) {
+                Err(error) if error.kind == Kind::Unregistered => drop(first.get_or_insert(error)),
+                found => return found,
+            }
+        }
+        let registered: Vec<_> =
+            self.daemon.repos.registered()?.iter().map(|record| record.path.display().to_string()).collect();
+        let known = if registered.is_empty() {
+            "None is registered yet.".into()
+        } else {
+            format!("Or pass one of these as `repo`:\n{}", registered.join("\n"))
+        };
+        let cause = first.map_or("no repository was named".into(), |error| error.message);
+        Err(Error::new(Kind::Unregistered, cause)
+            .hint(format!("Run `hookctl install` in a repository to register it. {known}")))
+    }
+
+    fn reachable(&self) -> Result<Vec<Layout>> {
+        let mains = match self.pinned()? {
+            Some(layout) => vec![layout],
+            None => self
+                .daemon
+                .repos
+                .registered()?
+                .iter()
+                .filter(|record| record.is_in_place())
+                .filter_map(|record| Layout::at(&record.path))
+                .collect(),
+        };
+        Ok(mains.iter().flat_map(Layout::worktrees).collect())
+    }
+
+    async fn call(
+        &self,
+        request: &CallToolRequestParams,
+        context: &RequestContext<RoleServer>,
+        roots: Vec<PathBuf>,
+    ) -> Result<String> {
+        let call = ToolCall::decode(&request.name, request.arguments.clone().unwrap_or_default())?;
+        let (server, agent) =
+            (self.clone(), context.client_info().map(|client| client.name).filter(|name| !name.trim().is_empty()));
+        let mut work = Work::start(move |cancel| {
+            let caller = Caller { cancel, ..Caller::at(server.choose(call.repo.as_deref(), &roots)?) };
+            call.answer(&server.daemon, Caller { agent: agent.unwrap_or(caller.agent.clone()), ..caller })
+        });
+        tokio::select! {
+            answer = work.result() => answer,
+            () = context.ct.cancelled() => Err(Error::failed("the request was cancelled")),
+        }
+    }
+}
+
+/// Only the older protocol lets a server ask, and only a client that said so.
+#[allow(deprecated)]
+async fn roots(context: &RequestContext<RoleServer>) -> Vec<PathBuf> {
+    if context.meta.protocol_version().is_some()
+        || context.client_capabilities().is_none_or(|capabilities| capabilities.roots.is_none())
+    {
+        return Vec::new();
+    }
+    let listed = tokio::time::timeout(ROOTS_TIME, context.peer.list_roots()).await.ok().and_then(Result::ok);
+    let path = |uri: &str| {
+        Some(
+            percent_decode_str(uri.strip_prefix("file://")?.trim_start_matches("localhost"))
+                .decode_utf8_lossy()
+                .as_ref()
+                .into(),
+        )
+    };
+    listed.iter().flat_map(|listed| &listed.roots).filter_map(|root| path(&root.uri)).collect()
+}
+
+impl ServerHandler for Server {
+    fn get_info(&self) -> ServerConfig {
+        let capabilities = rmcp::model::ServerCapabilities::builder().enable_resources().enable_tools().build();
+        ServerConfig::new(capabilities)
+            .with_server_info(rmcp::model::Implementation::new("hookctl", VERSION))
+            .with_instructions(INSTRUCTIONS)
+    }
+
+    async fn list_tools(
+        &self,
+        _: Option<PaginatedRequestParams>,
+        _: RequestContext<RoleServer>,
+    ) -> Result<ListToolsResult, ErrorData> {
+        model(json!({"tools": TOOLS.map(|tool| tool.listing())}))
+    }
+
+    async fn call_tool(
+        &self,
+        request: CallToolRequestParams,
+        context: RequestContext<RoleServer>,
+    ) -> Result<CallToolResponse, ErrorData> {
+        call::find(&request.name).map_err(|error| ErrorData::invalid_params(error.to_string(), None))?;
+        let mut answer = self.call(&request, &context, Vec::new()).await;
+        if answer.as_ref().is_err_and(|error| error.kind == Kind::Unregistered)
+            && let roots @ [_, ..] = &roots(&context).await[..]
+        {
+            answer = self.call(&request, &context, roots.to_vec()).await;
+        }
+        Ok(CallToolResponse::Complete(match answer {
+            Ok(text) => CallToolResult::success(vec![ContentBlock::text(text)]),
+            Err(error) => CallToolResult::error(vec![ContentBlock::text(call::explain(&error))]),
+        }))
+    }
+
+    async fn list_resource_templates(
+        &self,
+        _: Option<PaginatedRequestParams>,
+        _: RequestContext<RoleServer>,
+    ) -> Result<ListResourceTemplatesResult, ErrorData> {
+        let description =
+            format!("{} of a repository, named by its folder or its percent-encoded path", docs::NAMES.join(", "));
+        model(
+            json!({"resourceTemplates": [{"uriTemplate": "git://{repo}/docs/{name}", "name": "docs", "description": description, "mimeType": "text/markdown"}]}),
+        )
+    }
+
+    async fn list_resources(
+        &self,
+        _: Option<PaginatedRequestParams>,
+        _: RequestContext<RoleServer>,
+    ) -> Result<ListResourcesResult, ErrorData> {
+        let server = self.clone();
+        let list = move |_| {
+            let mut resources = Vec::new();
+            for tree in server.reachable()? {
+                let (path, folder) =
+                    (tree.root.to_string_lossy(), tree.root.file_name().unwrap_or_default().to_string_lossy());
+                let resource = |name| json!({"uri": format!("git://{}/docs/{name}", utf8_percent_encode(&path, NON_ALPHANUMERIC)), "name": format!("{folder}/{name}"), "mimeType": "text/markdown"});
+                resources.extend(docs::NAMES.into_iter().filter(|name| tree.root.join(name).is_file()).map(resource));
+            }
+            resources.truncate(100);
+            Ok(resources)
+        };
+        model(json!({"resources": Work::start(list).result().await.unwrap_or_default()}))
+    }
+
+    async fn read_resource(
+        &self,
+        request: ReadResourceRequestParams,
+        _: RequestContext<RoleServer>,
+    ) -> Result<ReadResourceResponse, ErrorData> {
+        let (server, uri) = (self.clone(), request.uri.clone());
+        let read = move |_| {
+            let parts = uri.strip_prefix("git://").and_then(|rest| rest.rsplit_once("/docs/"));
+            let (repo, name) = parts
+                .ok_or_else(|| Error::invalid("there is no such resource").hint("Ask for git://{repo}/docs/{name}."))?;
+            docs::read(&server.reachable()?, &percent_decode_str(repo).decode_utf8_lossy(), name)
+        };
+        let text = Work::start(read)
+            .result()
+            .await
+            .map_err(|error| ErrorData::resource_not_found(call::explain(&error), None))?;
+        model(json!({"contents": [{"uri": request.uri, "mimeType": "text/markdown", "text": text}]}))
+            .map(ReadResourceResponse::Complete)
+    }
+}

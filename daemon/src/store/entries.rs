@@ -1,0 +1,127 @@
+//! Entries: writing them, and reading them whole.
+
+use std::collections::BTreeMap;
+
+use hookctl_capture::record::EntryKind;
+use hookctl_ranking::words::Analyzer;
+use jiff::Timestamp;
+use rusqlite::params;
+
+use super::{
+    Memory,
+    db::{Sql, Statements, from_json, json},
+};
+use crate::memory::entry::Entry;
+
+/// Where and when an entry was made: enough to rank it without reading it.
+pub type Origin = (Option<String>, Option<String>);
+
+impl Memory<'_> {
+    /// Adds the entry, or replaces the one with its id.
+    pub fn put(&self, entry: &Entry, analyzer: &mut Analyzer) -> Sql<()> {
+        let sql = "INSERT INTO entries VALUES (NULL, ?1, ?2, ?3, ?4, ?5, ?6, ?7, ?8, ?9, ?10, ?11, ?12, ?13, ?14)
+            ON CONFLICT (id) DO UPDATE SET (created, agent, commit_hash, branch, pinned, hidden, repeats, message, detail)
+                = (?3, ?4, ?5, ?6, ?7, ?8, ?11, ?13, ?14)
+            RETURNING n";
+        let detail = entry.detail.as_ref().map(json).transpose()?;
+        let values = params![
+            entry.id,
+            entry.kind.name(),
+            entry.created_at.as_microsecond(),
+            entry.agent,
+            entry.commit,
+            entry.branch,
+            entry.pinned,
+            entry.hidden,
+            entry.digest(),
+            entry.series(),
+            entry.repeats,
+            json(&entry.tags)?,
+            entry.message,
+            detail,
+        ];
+        let n: i64 = self.0.one(sql, values)?.unwrap_or_default();
+        let terms = analyzer.terms(&entry.searchable());
+        if self.0.one::<String>("SELECT terms FROM entry_terms WHERE rowid = ?1", [n])?.as_ref() != Some(&terms) {
+            self.0.run("INSERT OR REPLACE INTO entry_terms (rowid, terms) VALUES (?1, ?2)", params![n, terms])?;
+        }
+        for old in &entry.supersedes {
+            self.0.run("INSERT OR IGNORE INTO successions VALUES (?1, ?2)", [old, &entry.id])?;
+        }
+        self.put_anchors(n, entry)
+    }
+
+    pub fn entry(&self, n: i64) -> Sql<Option<Entry>> {
+        let sql = "SELECT id, type, created, agent, commit_hash, branch, pinned, hidden, repeats, tags, message, detail FROM entries WHERE n = ?1";
+        let read = |row: &rusqlite::Row| {
+            let id: String = row.get(0)?;
+            Ok(Entry {
+                kind: row.get::<_, String>(1)?.parse()?,
+                created_at: Timestamp::from_microsecond(row.get(2)?).unwrap_or_default(),
+                agent: row.get(3)?,
+                commit: row.get(4)?,
+                branch: row.get(5)?,
+                pinned: row.get(6)?,
+                hidden: row.get(7)?,
+                repeats: row.get(8)?,
+                tags: from_json(row, 9)?,
+                message: row.get(10)?,
+                detail: from_json(row, 11)?,
+                files: self.anchors(n)?,
+                supersedes: self.0.column("SELECT old FROM successions WHERE new = ?1", [&id])?,
+                id,
+            })
+        };
+        Ok(self.0.rows(sql, [n], read)?.pop())
+    }
+
+    /// Up to two entries whose id starts with these hex digits; two mean that it is ambiguous.
+    pub fn entries_by_id(&self, prefix: &str) -> Sql<Vec<Entry>> {
+        self.entries("SELECT n FROM entries WHERE id >= ?1 AND id < ?1 || 'g' LIMIT 2", [prefix])
+    }
+
+    /// The entry that says the same as this one.
+    pub fn twin(&self, entry: &Entry) -> Sql<Option<Entry>> {
+        Ok(self.entries("SELECT n FROM entries WHERE digest = ?1 LIMIT 1", [entry.digest()])?.pop())
+    }
+
+    fn entries(&self, sql: &str, params: impl rusqlite::Params) -> Sql<Vec<Entry>> {
+        self.0.column(sql, params)?.into_iter().filter_map(|n| self.entry(n).transpose()).collect()
+    }
+
+    pub fn pinned(&self) -> Sql<Vec<i64>> {
+        self.0.column("SELECT n FROM entries WHERE pinned AND NOT hidden ORDER BY created", [])
+    }
+
+    pub fn newest_of(&self, kind: EntryKind, limit: usize) -> Sql<Vec<i64>> {
+        self.0.column(
+            "SELECT n FROM entries WHERE type = ?1 AND NOT hidden ORDER BY created DESC LIMIT ?2",
+            params![kind.name(), limit],
+        )
+    }
+
+    /// The entries that supersede this one and are not hidden, with their commit and branch. Where a successor was
+    /// superseded in turn, its own successors count too.
+    pub fn successors(&self, id: &str) -> Sql<Vec<(String, Origin)>> {
+        let sql = "WITH RECURSIVE later (id) AS (
+                SELECT new FROM successions WHERE old = ?1 UNION SELECT new FROM successions JOIN later ON old = later.id)
+            SELECT id, commit_hash, branch FROM later CROSS JOIN entries USING (id) WHERE NOT hidden AND id != ?1";
+        Ok(self.0.tuples(sql, [id])?.into_iter().map(|(id, commit, branch)| (id, (commit, branch))).collect())
+    }
+
+    pub fn reinstate(&self, id: &str) -> Sql<()> {
+        self.0.run("DELETE FROM successions WHERE old = ?1", [id]).map(drop)
+    }
+
+    pub fn hide(&self, id: &str) -> Sql<()> {
+        self.0.run("UPDATE entries SET hidden = 1 WHERE id = ?1", [id]).map(drop)
+    }
+
+    pub fn count_by_type(&self) -> Sql<BTreeMap<String, u64>> {
+        Ok(self.0.tuples("SELECT type, count(*) FROM entries WHERE NOT hidden GROUP BY 1", [])?.into_iter().collect())
+    }
+
+    pub fn count_by_agent(&self) -> Sql<BTreeMap<String, u64>> {
+        Ok(self.0.tuples("SELECT agent, count(*) FROM entries WHERE NOT hidden GROUP BY 1", [])?.into_iter().collect())
+    }
+}

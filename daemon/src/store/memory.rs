@@ -1,0 +1,160 @@
+//! `memory.db`: opening and migrating it, and its small tables.
+
+use std::path::Path;
+
+use hookctl_wire::{Error, Kind, Result};
+use rusqlite::{Connection, OpenFlags};
+
+use super::{
+    backup,
+    db::{Db, Sql, Statements},
+};
+
+/// The store's version is the number of these that it has had.
+const MIGRATIONS: &[&str] = &[include_str!("migrations/001.sql")];
+
+/// More than could ever wait in a spool between two reads of it.
+const RECEIPTS: u32 = 10_000;
+
+pub struct Store(pub Db);
+
+pub struct Memory<'a>(pub(super) &'a Connection);
+
+impl Store {
+    pub fn open(folder: &Path) -> Result<Self> {
+        Self::open_with(folder, MIGRATIONS)
+    }
+
+    fn open_with(folder: &Path, migrations: &[&str]) -> Result<Self> {
+        let path = folder.join("memory.db");
+        let remedy = backup::way_back(folder);
+        // A connection that may write would already change a store of the wrong kind, by closing.
+        let version = match path.exists() {
+            true => peek_version(&path).map_err(|fault| fault.explain(&path, &remedy))?,
+            false => 0,
+        };
+        if version > migrations.len() {
+            return Err(Error::failed(format!("{} was written by a newer hookctl", path.display()))
+                .hint("It was left untouched. Upgrade hookctl to use it."));
+        }
+        if version == 0 && path.exists() && !backup::list(folder).is_empty() {
+            return Err(Error::new(Kind::Damaged, format!("{} is damaged: it is empty", path.display())).hint(remedy));
+        }
+        let migrate = |connection: &mut Connection| {
+            connection.execute_batch("PRAGMA journal_mode = WAL; PRAGMA synchronous = FULL; PRAGMA fullfsync = ON; PRAGMA wal_autocheckpoint = 250")?;
+            if (1..migrations.len()).contains(&version) {
+                backup::write(connection, folder, &format!("before-version-{}", migrations.len()))?;
+            }
+            for (done, migration) in migrations.iter().enumerate().skip(version) {
+                let transaction = connection.transaction()?;
+                transaction.execute_batch(migration)?;
+                transaction.pragma_update(None, "user_version", done + 1)?;
+                transaction.commit()?;
+            }
+            Ok(())
+        };
+        Db::open(&path, remedy, migrate).map(Self)
+    }
+
+    pub fn read<T>(&self, act: impl FnOnce(&Memory) -> Sql<T>) -> Result<T> {
+        self.0.read(|connection| act(&Memory(connection)))
+    }
+
+    /// On disk before it returns.
+    pub fn write<T>(&self, act: impl FnOnce(&Memory) -> Sql<T>) -> Result<T> {
+        self.0.write(|connection| act(&Memory(connection)))
+    }
+}
+
+fn peek_version(path: &Path) -> Sql<usize> {
+    let connection = Connection::open_with_flags(path, OpenFlags::SQLITE_OPEN_READ_ONLY)?;
+    Ok(connection.one("PRAGMA user_version", [])?.unwrap_or(0))
+}
+
+impl Memory<'_> {
+    /// The entry that a capture became, if it was stored before.
+    pub fn receipt(&self, capture: &str) -> Sql<Option<String>> {
+        self.0.one("SELECT entry FROM receipts WHERE capture = ?1", [capture])
+    }
+
+    pub fn add_receipt(&self, capture: &str, entry: &str) -> Sql<()> {
+        self.0.run("INSERT INTO receipts (capture, entry) VALUES (?1, ?2)", [capture, entry])?;
+        self.0.run("DELETE FROM receipts WHERE n <= last_insert_rowid() - ?1", [RECEIPTS]).map(drop)
+    }
+
+    pub fn is_erased(&self, id: &str) -> Sql<bool> {
+        Ok(self.0.one::<i64>("SELECT 1 FROM tombstones WHERE id = ?1", [id])?.is_some())
+    }
+
+    pub fn credit(&self, hash: &str) -> Sql<Option<String>> {
+        self.0.one("SELECT agent FROM credits WHERE hash = ?1", [hash])
+    }
+
+    pub fn credits(&self) -> Sql<Vec<(String, String)>> {
+        self.0.tuples("SELECT hash, agent FROM credits", [])
+    }
+
+    /// The first word on a commit stands. Tells whether this was it.
+    pub fn add_credit(&self, hash: &str, agent: &str) -> Sql<bool> {
+        Ok(self.0.run("INSERT OR IGNORE INTO credits VALUES (?1, ?2)", [hash, agent])? > 0)
+    }
+
+    /// Moves entries and credit from a commit to the one that replaced it.
+    pub fn rewrite(&self, old: &str, new: &str) -> Sql<()> {
+        // Hooks run in the background, so a later rewrite may have been heard first.
+        let new = &self.rewritten(new)?;
+        if old != new {
+            self.0.run("INSERT OR REPLACE INTO rewrites VALUES (?1, ?2)", [old, new])?;
+            self.0.run("UPDATE entries SET commit_hash = ?2 WHERE commit_hash = ?1", [old, new])?;
+            self.0.run("INSERT OR IGNORE INTO credits SELECT ?2, agent FROM credits WHERE hash = ?1", [old, new])?;
+        }
+        Ok(())
+    }
+
+    /// What a commit has become. A rewrite that would close a circle is never stored, so this ends.
+    pub fn rewritten(&self, hash: &str) -> Sql<String> {
+        let mut hash = hash.to_owned();
+        while let Some(new) = self.0.one("SELECT new FROM rewrites WHERE old = ?1", [&hash])? {
+            hash = new;
+        }
+        Ok(hash)
+    }
+
+    pub fn landings(&self, hash: &str) -> Sql<Vec<String>> {
+        self.0.column("SELECT landed FROM landings WHERE hash = ?1", [hash])
+    }
+
+    pub fn add_landing(&self, hash: &str, landed: &str) -> Sql<()> {
+        self.0.run("INSERT OR IGNORE INTO landings VALUES (?1, ?2)", [hash, landed]).map(drop)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_migration_keeps_the_data_and_a_copy_from_before() {
+        let folder = tempfile::tempdir().unwrap();
+        Store::open(folder.path()).unwrap().write(|memory| memory.add_credit("abc", "codex")).unwrap();
+
+        let failing = [MIGRATIONS, &["DELETE FROM credits; not sql"]].concat();
+        assert!(Store::open_with(folder.path(), &failing).is_err());
+        let next = [MIGRATIONS, &["ALTER TABLE credits ADD COLUMN extra TEXT"]].concat();
+        let migrated = Store::open_with(folder.path(), &next).unwrap();
+        assert_eq!(migrated.read(|memory| memory.credit("abc")).unwrap().as_deref(), Some("codex"));
+        assert_eq!(peek_version(&backup::list(folder.path())[0]).unwrap(), MIGRATIONS.len());
+    }
+
+    #[test]
+    fn rewrites_heard_out_of_order_or_undone_still_lead_to_the_end() {
+        let folder = tempfile::tempdir().unwrap();
+        let store = Store::open(folder.path()).unwrap();
+        store
+            .write(|memory| {
+                [("b", "c"), ("a", "b"), ("c", "a")].iter().try_for_each(|(old, new)| memory.rewrite(old, new))
+            })
+            .unwrap();
+        assert_eq!(store.read(|memory| memory.rewritten("a")).unwrap(), "c");
+    }
+}

@@ -1,0 +1,101 @@
+//! Decides, at the start of each request, whether what is cached about a work tree still holds.
+
+use std::{
+    collections::BTreeMap,
+    path::PathBuf,
+    time::{Duration, Instant},
+};
+
+use hookctl_capture::git::Layout;
+use hookctl_wire::platform::Stamp;
+
+use super::watcher::{Trouble, Watcher};
+
+const RETRY_AFTER: Duration = Duration::from_secs(60);
+
+enum State {
+    Idle,
+    Watching(Box<Watcher>),
+    /// Every request recomputes, until it is time to try again.
+    Troubled(Trouble, Instant),
+}
+
+pub struct Watch {
+    layout: Layout,
+    scratch: PathBuf,
+    state: State,
+    /// Files that matter but lie in no watched folder. They are looked at on every request.
+    stamps: BTreeMap<PathBuf, Option<Stamp>>,
+    /// Rises whenever refs, the index or settings may have changed.
+    epoch: u64,
+    pub overflows: u64,
+}
+
+impl Watch {
+    pub fn new(layout: Layout, scratch: PathBuf) -> Self {
+        Self { layout, scratch, state: State::Idle, stamps: BTreeMap::new(), epoch: 0, overflows: 0 }
+    }
+
+    /// Passes the barrier, and gives the present epoch.
+    pub fn pulse(&mut self) -> u64 {
+        let mut changed = !self.is_quiet();
+        for (file, stamp) in &mut self.stamps {
+            let now = Stamp::of(file);
+            changed |= std::mem::replace(stamp, now) != now;
+        }
+        self.epoch += u64::from(changed);
+        self.epoch
+    }
+
+    fn is_quiet(&mut self) -> bool {
+        match &mut self.state {
+            State::Troubled(_, since) if since.elapsed() < RETRY_AFTER => return false,
+            State::Watching(watcher) => {
+                if watcher.catch_up() {
+                    let mut events = watcher.events();
+                    let (changed, grew) =
+                        (std::mem::take(&mut events.git_changed), std::mem::take(&mut events.git_folder_appeared));
+                    drop(events);
+                    if grew {
+                        self.attempt(Watcher::watch_git_folders);
+                    }
+                    return !changed && !grew;
+                }
+                self.overflows += u64::from(watcher.events().overflowed);
+            }
+            _ => {}
+        }
+        // The old watches go first, in case the limit leaves no room for both.
+        self.state = State::Idle;
+        match Watcher::start(&self.layout, &self.scratch) {
+            Ok(watcher) => self.state = State::Watching(Box::new(watcher)),
+            Err(trouble) => self.give_up(trouble),
+        }
+        false
+    }
+
+    /// `None` if there is no watcher, or if this was the end of it.
+    pub fn attempt<T>(&mut self, act: impl FnOnce(&mut Watcher) -> Result<T, Trouble>) -> Option<T> {
+        let State::Watching(watcher) = &mut self.state else { return None };
+        act(watcher).map_err(|trouble| self.give_up(trouble)).ok()
+    }
+
+    fn give_up(&mut self, trouble: Trouble) {
+        tracing::warn!(root = ?self.layout.root, "answers will be recomputed: {}", trouble.0);
+        self.state = State::Troubled(trouble, Instant::now());
+    }
+
+    pub fn also_stamp(&mut self, files: impl IntoIterator<Item = PathBuf>) {
+        for file in files {
+            self.stamps.entry(file).or_insert_with_key(|file| Stamp::of(file));
+        }
+    }
+
+    pub fn describe(&self) -> String {
+        match &self.state {
+            State::Idle => "idle".into(),
+            State::Watching(_) => "watching".into(),
+            State::Troubled(trouble, _) => format!("recomputing: {}", trouble.0),
+        }
+    }
+}

@@ -1,0 +1,193 @@
+//! One work tree's watches, and the barrier that proves them to have caught up.
+//!
+//! Each work tree has an inotify instance of its own, so that one's overflow costs the others nothing.
+
+use std::{
+    collections::BTreeSet,
+    fs,
+    path::{Path, PathBuf},
+    sync::Arc,
+    time::Duration,
+};
+
+use hookctl_capture::git::Layout;
+use hookctl_wire::platform;
+use notify::{Config, ErrorKind, EventKindMask, RecommendedWatcher, RecursiveMode, Watcher as _};
+use parking_lot::{Condvar, Mutex, MutexGuard};
+use tempfile::TempDir;
+
+use super::events::Events;
+
+const BARRIER_TIME: Duration = Duration::from_secs(1);
+
+/// Why a work tree can't be watched, for `status` to say.
+#[derive(Debug, Clone)]
+pub struct Trouble(pub String);
+
+impl From<notify::Error> for Trouble {
+    fn from(error: notify::Error) -> Self {
+        match error.kind {
+            ErrorKind::MaxFilesWatch => Self("the watch limit is reached; raise fs.inotify.max_user_watches".into()),
+            _ => Self(format!("the watcher failed ({error}); fs.inotify.max_user_instances may be too low")),
+        }
+    }
+}
+
+impl From<std::io::Error> for Trouble {
+    fn from(error: std::io::Error) -> Self {
+        Self(format!("the watcher can't write its marker in the state folder: {error}"))
+    }
+}
+
+/// How much of a folder matters to git.
+#[derive(PartialEq, Eq)]
+pub enum Reach {
+    Everything,
+    /// Another repository: only whether it stays one.
+    Itself,
+    Nothing,
+}
+
+pub struct Watcher {
+    inner: RecommendedWatcher,
+    shared: Arc<(Mutex<Events>, Condvar)>,
+    marker_folder: TempDir,
+    marker: u64,
+    /// Folders that were not entered, to be looked at again when ignore rules or the index change.
+    passed_over: BTreeSet<PathBuf>,
+}
+
+impl Watcher {
+    /// Watches git's own folders. The work tree follows with the first status, which tells what is ignored.
+    pub fn start(layout: &Layout, scratch: &Path) -> Result<Self, Trouble> {
+        let marker_folder = tempfile::tempdir_in(scratch.canonicalize()?)?;
+        fs::write(marker_folder.path().join("0"), "")?;
+        let events = Events {
+            root: layout.root.clone(),
+            marker_folder: marker_folder.path().to_owned(),
+            new_folders: BTreeSet::from([layout.root.clone()]),
+            beyond_edits: true,
+            ..Events::default()
+        };
+        let shared = Arc::new((Mutex::new(events), Condvar::new()));
+        let heard = Arc::clone(&shared);
+        let handler = move |event| {
+            heard.0.lock().record(event);
+            heard.1.notify_all();
+        };
+        let config = Config::default().with_follow_symlinks(false).with_event_kinds(EventKindMask::CORE);
+        let mut inner = RecommendedWatcher::new(handler, config)?;
+        inner.watch(marker_folder.path(), RecursiveMode::NonRecursive)?;
+        let mut watcher = Self { inner, shared, marker_folder, marker: 0, passed_over: BTreeSet::new() };
+        watcher.add_repository(layout)?;
+        Ok(watcher)
+    }
+
+    pub fn events(&self) -> MutexGuard<'_, Events> {
+        self.shared.0.lock()
+    }
+
+    /// Returns once every earlier change has been recorded, or with false if that can't be known. Events arrive in
+    /// order, so hearing of a marker that moves now proves it.
+    pub fn catch_up(&mut self) -> bool {
+        let marker = |number: u64| self.marker_folder.path().join(number.to_string());
+        if fs::rename(marker(self.marker), marker(self.marker + 1)).is_err() {
+            return false;
+        }
+        self.marker += 1;
+        let mut events = self.events();
+        self.shared.1.wait_while_for(&mut events, |events| events.marker < self.marker && !events.lost, BARRIER_TIME);
+        events.marker >= self.marker && !events.lost
+    }
+
+    /// Tells whether the repository is new to this watcher.
+    pub fn add_repository(&mut self, layout: &Layout) -> Result<bool, Trouble> {
+        if self.events().git_dirs.contains(&layout.git_dir) {
+            return Ok(false);
+        }
+        if ![&layout.root, &layout.common_dir].into_iter().all(|folder| platform::has_ordered_events(folder)) {
+            return Err(Trouble("this file system doesn't report every change in order".into()));
+        }
+        self.events().git_dirs.extend([layout.git_dir.clone(), layout.common_dir.clone()]);
+        self.watch_git_folders().map(|()| true)
+    }
+
+    pub fn watch_git_folders(&mut self) -> Result<(), Trouble> {
+        let git_dirs = self.events().git_dirs.clone();
+        for git_dir in git_dirs {
+            self.watch(&git_dir)?;
+            let mut folders = ["refs", "reftable", "info", "sequencer"].map(|name| git_dir.join(name)).to_vec();
+            while let Some(folder) = folders.pop() {
+                if self.watch(&folder)? {
+                    folders.extend(subfolders(&folder));
+                }
+            }
+        }
+        Ok(())
+    }
+
+    /// Watches the `new` folders and all that matters below them. Tells whether any watch was added, in which case a
+    /// change there may have gone unheard since the caller last looked.
+    pub fn cover(&mut self, new: BTreeSet<PathBuf>, reach: impl Fn(&Path) -> Reach) -> Result<bool, Trouble> {
+        let mut folders: Vec<_> =
+            self.passed_over.extract_if(.., |folder| reach(folder) == Reach::Everything).collect();
+        folders.extend(new);
+        let mut added = false;
+        while let Some(folder) = folders.pop() {
+            let reach = reach(&folder);
+            if reach != Reach::Nothing {
+                if !platform::has_ordered_events(&folder) && folder.exists() {
+                    return Err(Trouble(format!(
+                        "the file system at {} doesn't report every change",
+                        folder.display()
+                    )));
+                }
+                // First watch and then list, so that whatever appears in between is found one way or the other.
+                self.events().folders.insert(folder.clone());
+                if !self.watch(&folder)? {
+                    self.events().folders.remove(&folder);
+                    // One that is merely unreadable may be opened up later.
+                    self.passed_over.extend(folder.exists().then_some(folder));
+                    continue;
+                }
+                added = true;
+            }
+            if reach == Reach::Everything {
+                folders.extend(subfolders(&folder).filter(|inner| !inner.ends_with(".git")));
+            } else {
+                self.passed_over.insert(folder);
+            }
+        }
+        Ok(added)
+    }
+
+    /// Gives back the watches in and below a folder that has become ignored.
+    pub fn release(&mut self, folder: &Path) {
+        let below: Vec<_> = self
+            .events()
+            .folders
+            .range(folder.to_owned()..)
+            .take_while(|path| path.starts_with(folder))
+            .cloned()
+            .collect();
+        for path in below {
+            let _ = self.inner.unwatch(&path);
+            self.events().folders.remove(&path);
+            self.passed_over.insert(folder.to_owned());
+        }
+    }
+
+    /// False for a folder that has gone or that git couldn't read either.
+    fn watch(&mut self, folder: &Path) -> Result<bool, Trouble> {
+        match self.inner.watch(folder, RecursiveMode::NonRecursive) {
+            Ok(()) => Ok(true),
+            Err(error) if matches!(error.kind, ErrorKind::PathNotFound) || fs::read_dir(folder).is_err() => Ok(false),
+            Err(error) => Err(error.into()),
+        }
+    }
+}
+
+fn subfolders(folder: &Path) -> impl Iterator<Item = PathBuf> + use<> {
+    let entries = fs::read_dir(folder).into_iter().flatten().flatten();
+    entries.filter(|entry| entry.file_type().is_ok_and(|kind| kind.is_dir())).map(|entry| entry.path())
+}

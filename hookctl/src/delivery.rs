@@ -54,6 +54,10 @@ pub fn connect_briefly(home: &Home) -> Result<Connection> {
 }
 
 /// Answered without the daemon, so that a repository which never asked for hookctl costs nothing and starts nothing.
+/// A folder restored or remounted in a registered one's place counts, because the daemon may know it again.
 pub fn is_registered(home: &Home, layout: &Layout) -> bool {
-    Registry::load(home).is_ok_and(|registry| registry.id_of(layout).is_ok())
+    Registry::load(home).is_ok_and(|registry| {
+        registry.id_of(layout).is_ok()
+            || registry.repos.iter().any(|record| record.registered && record.common_dir == layout.common_dir)
+    })
 }

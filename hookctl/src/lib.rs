@@ -17,7 +17,7 @@ use std::{env, process::ExitCode};
 pub use hookctl_setup::Templates;
 
 pub fn main(templates: Templates) -> ExitCode {
-    if hooks::intercept(env::args_os().skip(1)) {
+    if hooks::intercept(env::args_os().skip(1), &templates) {
         return ExitCode::SUCCESS;
     }
     commands::dispatch(args::parse(), templates).unwrap_or_else(|error| {

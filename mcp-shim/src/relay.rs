@@ -172,7 +172,8 @@ impl Relay {
         let mut lines = Vec::new();
         if let Some(initialize) = &mut self.initialize {
             initialize["id"] = REPLAY_ID.into();
-            writeln!(lines, "{initialize}\n{}", r#"{"jsonrpc":"2.0","method":"notifications/initialized"}"#)?;
+            let initialized = serde_json::json!({"jsonrpc": "2.0", "method": "notifications/initialized"});
+            writeln!(lines, "{initialize}\n{initialized}")?;
         }
         for request in &mut self.pending {
             request.attempts += 1;

@@ -163,8 +163,10 @@ impl Judge<'_> {
         }
         let Failure { tool, suite, name, file, line, files, message, command, scope, run, .. } = seen;
         failure = Failure { tool, suite, name, file, line, files, message, command, scope, run, ..failure };
-        if let Some(last_pass) = self.last_pass(&failure)? {
+        if let Some((last_pass, is_same)) = self.last_pass(&failure)? {
             failure.last_pass = Some(last_pass);
+            // A first failure has no result of its own to differ from, but the pass before it counts.
+            failure.flips += u32::from(is_same && failure.last.is_none());
         }
         if passed_on_retry {
             failure.fail_and_pass(self.at, &self.tree);
@@ -174,7 +176,8 @@ impl Judge<'_> {
         Ok((failure, is_back))
     }
 
-    fn last_pass(&self, failure: &Failure) -> Result<Option<LastPass>> {
+    /// Also tells whether that pass was on identical content.
+    fn last_pass(&self, failure: &Failure) -> Result<Option<(LastPass, bool)>> {
         let passing =
             || self.baselines.iter().filter(|baseline| baseline.at <= self.at && baseline.had_passing(failure));
         let baseline = passing()
@@ -195,7 +198,7 @@ impl Judge<'_> {
         else {
             return Ok(None);
         };
-        let files = self.change_from(&digest)?.0.files;
+        let (Fix { files, .. }, is_same) = self.change_from(&digest)?;
         // A run that lists no passes says nothing of a test that was written after it.
         let word = failure
             .name
@@ -209,7 +212,8 @@ impl Judge<'_> {
         {
             return Ok(None);
         }
-        Ok(Some(LastPass { commit: tree.position.commit, files_since: files.into_iter().take(FILES_SINCE).collect() }))
+        let files_since = files.into_iter().take(FILES_SINCE).collect();
+        Ok(Some((LastPass { commit: tree.position.commit, files_since }, is_same)))
     }
 
     /// Tells whether this run fixes the failure.

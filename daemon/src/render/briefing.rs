@@ -2,7 +2,10 @@
 
 use hookctl_wire::text::{clean, clip, count};
 
-use super::writer::{Tone, Writer, some_of};
+use super::{
+    failure::by_cause,
+    writer::{Tone, Writer, some_of},
+};
 use crate::ops::answer::{Briefing, EntryView, FailureView, Recall};
 
 const BRIEFING_BYTES: usize = 1990;
@@ -29,9 +32,8 @@ impl Writer {
     }
 
     pub fn brief_failures(&mut self, title: &str, failures: &[FailureView], end: usize) {
-        self.list(title, failures, end, &self.way("test_failures", "failures"), |writer, failure| {
-            writer.brief_failure(failure, 100)
-        });
+        let way = self.way("test_failures", "failures");
+        self.list(title, &by_cause(failures), end, &way, |writer, alike| writer.brief_failure(alike, 100));
     }
 
     /// The fewer the notes, the more of each.

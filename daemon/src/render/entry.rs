@@ -70,7 +70,7 @@ impl Writer {
             !is_short || entry.results.is_some() || entry.kind == hookctl_capture::record::EntryKind::GitDiff
         }) {
             let beyond = passage.strip_prefix(&clip(start, usize::MAX / 4)).map_or(passage.as_str(), str::trim);
-            if !beyond.is_empty() {
+            if !clip(start, usize::MAX / 4).contains(beyond) {
                 self.quote(beyond, LISTED_BYTES);
             }
         } else if is_cut {

@@ -44,7 +44,36 @@ fn elsewhere(failure: &FailureView) -> String {
     }
 }
 
+/// One broken fixture fails a whole suite in the same way, which is worth telling only once.
+pub fn by_cause(failures: &[FailureView]) -> Vec<Vec<&FailureView>> {
+    let mut groups: Vec<Vec<&FailureView>> = Vec::new();
+    let is_alike = |a: &FailureView, b: &FailureView| {
+        (a.state, a.elsewhere, a.line, &a.file, &a.message, &a.run, &a.last_pass, &a.fix, &a.resolution)
+            == (b.state, b.elsewhere, b.line, &b.file, &b.message, &b.run, &b.last_pass, &b.fix, &b.resolution)
+    };
+    for failure in failures {
+        match groups.iter_mut().find(|group| is_alike(group[0], failure)) {
+            Some(group) => group.push(failure),
+            None => groups.push(vec![failure]),
+        }
+    }
+    groups
+}
+
 impl Writer {
+    pub fn failures(&mut self, failures: &[FailureView]) {
+        for (at, alike) in by_cause(failures).iter().enumerate() {
+            if at > 0 {
+                self.gap();
+            }
+            self.failure(alike[0], false);
+            for other in &alike[1..] {
+                let name = other.name.as_deref().map_or("error".into(), |name| clip(name, 160));
+                self.line(format!("  Likewise {} {name}", self.paint(Tone::Notable, short(&other.id))));
+            }
+        }
+    }
+
     /// With `whole`, its full message and the patch that fixed it.
     pub fn failure(&mut self, failure: &FailureView, whole: bool) {
         let state =
@@ -99,12 +128,14 @@ impl Writer {
     }
 
     /// On one line, with at most `bytes` of its message.
-    pub fn brief_failure(&mut self, failure: &FailureView, bytes: usize) {
+    pub fn brief_failure(&mut self, alike: &[&FailureView], bytes: usize) {
+        let Some((failure, others)) = alike.split_first() else { return };
+        let others = if others.is_empty() { String::new() } else { format!(" and {} more alike", others.len()) };
         let flaky = if failure.state == State::Flaky { "flaky: " } else { "" };
         let earlier = if failure.fix.is_some() && failure.state == State::Open { " (fixed once before)" } else { "" };
         let id = self.paint(Tone::Notable, short(&failure.id));
         self.line(format!(
-            "- {id} {flaky}{} \"{}\"{earlier}{}",
+            "- {id} {flaky}{} \"{}\"{others}{earlier}{}",
             title_of(failure),
             clip(&failure.message, bytes),
             elsewhere(failure)

@@ -94,10 +94,7 @@ fn write(answer: &Answer, reader: Reader) -> String {
         Answer::Entry(entry) => out.whole_entry(entry),
         Answer::Failure(failure) => out.failure(failure, true),
         Answer::Failures { failures } if failures.is_empty() => out.line("No failures to show."),
-        Answer::Failures { failures } => failures.iter().for_each(|failure| {
-            out.gap();
-            out.failure(failure, false);
-        }),
+        Answer::Failures { failures } => out.failures(failures),
         Answer::Recall(recall) => out.recall(recall),
         Answer::Reminder(recall) => out.reminder(recall),
         Answer::Briefing(briefing) => out.briefing(briefing),
@@ -166,7 +163,7 @@ impl Writer {
     fn recall(&mut self, recall: &Recall) {
         if !recall.failures.is_empty() {
             self.heading("Failures");
-            recall.failures.iter().for_each(|failure| self.failure(failure, false));
+            self.failures(&recall.failures);
         }
         self.heading(if recall.entries.is_empty() { "No notes" } else { "Notes" });
         recall.entries.iter().for_each(|entry| self.listed_entry(entry));

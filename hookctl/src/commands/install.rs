@@ -81,7 +81,15 @@ pub fn wants_hooks(home: &Home, layout: &Layout) -> bool {
     hook_marker(home, layout).is_some_and(|marker| marker.exists())
 }
 
-/// Only `doctor`'s wording depends on this, so a failure doesn't matter.
+/// Puts back the hooks that a hook manager has displaced since they were asked for.
+pub fn restore_hooks(home: &Home, layout: &Layout, templates: &Templates) -> Result<()> {
+    if wants_hooks(home, layout) && matches!(hooks::inspect(&layout.root)?.state, State::Missing | State::Partial) {
+        add_hooks(layout, templates)?;
+    }
+    Ok(())
+}
+
+/// Without the marker, lost hooks merely go unnoticed, so a failure doesn't matter.
 fn remember_hook_choice(home: &Home, layout: &Layout, wanted: bool) {
     if let Some(marker) = hook_marker(home, layout) {
         let _ = if wanted {

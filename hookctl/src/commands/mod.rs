@@ -59,7 +59,7 @@ pub fn dispatch(Cli { repo, json, command }: Cli, templates: Templates) -> Resul
         Command::Serve => hookctl_shim::serve(repo.clone()),
         Command::Call { tool, arguments } => call(&here()?, tool, arguments.unwrap_or_default().into()),
         Command::AgentHook { client } => {
-            hooks::agent_hook(&client);
+            hooks::agent_hook(&client, &templates);
             Ok(())
         }
         Command::Completions { shell } => console::verbatim(&args::completions(shell)),

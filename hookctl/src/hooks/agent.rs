@@ -1,5 +1,5 @@
 //! `hookctl agent-hook`. It runs on every edit and shell command of an agent, so it starts no program unless there is
-//! a run to capture.
+//! a run to capture or git hooks to look after.
 
 use std::{
     io::{self, IsTerminal, Read},
@@ -14,7 +14,10 @@ use hookctl_capture::{
     record::Witness,
 };
 use hookctl_runners::{Reader, classify};
-use hookctl_setup::agent_events::{self, Action, Event};
+use hookctl_setup::{
+    Templates,
+    agent_events::{self, Action, Event},
+};
 use hookctl_wire::{
     Result,
     client::Absence,
@@ -23,6 +26,7 @@ use hookctl_wire::{
 };
 
 use crate::{
+    commands::install,
     console,
     context::Context,
     delivery::{self, BRIEFLY},
@@ -32,13 +36,13 @@ use crate::{
 /// Clients cut a command's output far below this.
 const EVENT_BYTES: u64 = 128 * 1024 * 1024;
 
-pub fn run(client: &str) -> Option<()> {
+pub fn run(client: &str, templates: &Templates) -> Option<()> {
     let stdin = Some(io::stdin()).filter(|stdin| !stdin.is_terminal())?;
     let mut payload = Vec::new();
     stdin.take(EVENT_BYTES).read_to_end(&mut payload).ok()?;
     let event = agent_events::parse(client.parse().ok()?, &payload)?;
     let conversation = event.conversation.clone();
-    match &event.action {
+    let answered = match &event.action {
         Action::Start { .. } => tell(&event, &event.cwd, Op::Brief { conversation }),
         Action::Edit { files } => {
             let files: Vec<_> = files.iter().filter_map(|file| resolved(file)).collect();
@@ -48,6 +52,22 @@ pub fn run(client: &str) -> Option<()> {
         Action::Command { command, output, exit_code, interrupted } => {
             capture(&event, command, output, *exit_code, *interrupted)
         }
+    };
+    if may_follow_a_hook_manager(&event.action) {
+        let (context, layout) = registered(&event.cwd)?;
+        install::restore_hooks(&context.home, &layout, templates).ok()?;
+    }
+    answered
+}
+
+/// Before git 2.54, husky and lefthook displace our git hooks whenever they install theirs, as at `npm install`. An
+/// agent's commits are the ones that need a hook, so they are put back before it can make any.
+fn may_follow_a_hook_manager(action: &Action) -> bool {
+    const WORDS: [&str; 6] = ["install", "ci", "i", "prepare", "husky", "lefthook"];
+    match action {
+        Action::Start { .. } => true,
+        Action::Command { command, .. } => command.split_whitespace().any(|word| WORDS.contains(&word)),
+        Action::Edit { .. } => false,
     }
 }
 

@@ -134,7 +134,11 @@ fn is_assigned_secret(found: &Captures, value: &[u8]) -> bool {
     }
     let is_code = value.iter().any(|byte| b"([<".contains(byte)) || value.windows(2).any(|pair| pair == b"::");
     let is_variable = sign == b"=" && (is_password || name.iter().all(|byte| !byte.is_ascii_lowercase()));
-    let names_itself = value.to_ascii_lowercase().ends_with(&name.to_ascii_lowercase());
+    let names_itself = value
+        .to_ascii_lowercase()
+        .split(|&byte| byte == b')')
+        .next()
+        .is_some_and(|argument| argument.ends_with(&name.to_ascii_lowercase()));
     let is_mixed =
         value.iter().any(u8::is_ascii_digit) && value.iter().any(u8::is_ascii_alphabetic) && !is_words(value);
     !is_code && (is_mixed || (is_variable && !names_itself))

@@ -59,7 +59,7 @@ mod tests {
         let now = "2026-06-15T12:00:00Z"
             .parse::<Timestamp>()
             .unwrap()
-            .to_zoned(jiff::tz::TimeZone::fixed(jiff::tz::offset(2)));
+            .to_zoned_datetime(jiff::tz::TimeZone::fixed(jiff::tz::offset(2)));
         let at = |typed, day| parse_at(typed, day, &now).map(|instant| instant.to_string());
         for typed in [
             "14d",

@@ -1,0 +1,55 @@
+//! Times hookctl beside the git program in the same run, and scores its answers against git's.
+
+mod agreement;
+mod anchors;
+mod entries;
+#[allow(dead_code, unused_imports, reason = "the tests use the rest")]
+#[path = "../../tests/e2e/fixture/mod.rs"]
+mod fixture;
+#[path = "../../tests/e2e/generate.rs"]
+mod generate;
+mod measure;
+mod runs;
+mod scale;
+mod scratch;
+mod speed;
+mod table;
+
+use std::{env, process::ExitCode};
+
+const USAGE: &str = "\
+usage: cargo bench --bench hookctl -- MODE
+
+  scale COMMITS FILES  a generated history and a generated wide tree; 0 skips either
+  repo CLONE           whether git_log and git_blame agree with git on random files
+  speed CLONE          run, search, related, locate and agent-hook
+  anchors CLONE        whether 500 notes follow their lines through 300 commits
+  entries [FEW MANY]   recall and the briefing with 1,000 and 100,000 entries
+  runs [COUNT]         the size of the state after 10,000 runs of one suite
+
+CLONE is any git repository. It is cloned to a scratch folder and left as it is.";
+
+fn main() -> ExitCode {
+    let args: Vec<_> = env::args().skip(1).filter(|arg| arg != "--bench").collect();
+    let outcome = run(&args.iter().map(String::as_str).collect::<Vec<_>>());
+    outcome.unwrap_or_else(|| {
+        table::line(USAGE);
+        ExitCode::from(if args.is_empty() { 0 } else { 2 })
+    })
+}
+
+/// `None` for arguments that name no mode.
+fn run(args: &[&str]) -> Option<ExitCode> {
+    match *args {
+        ["scale", commits, files] => scale::run(commits.parse().ok()?, files.parse().ok()?),
+        ["repo", clone] => return Some(agreement::run(clone)),
+        ["speed", clone] => speed::run(clone),
+        ["anchors", clone] => anchors::run(clone),
+        ["entries"] => entries::run(1_000, 100_000),
+        ["entries", few, many] => entries::run(few.parse().ok()?, many.parse().ok()?),
+        ["runs"] => runs::run(10_000),
+        ["runs", count] => runs::run(count.parse().ok()?),
+        _ => return None,
+    }
+    Some(ExitCode::SUCCESS)
+}

@@ -1,0 +1,103 @@
+//! What agents' lifecycle hooks get and leave.
+
+use rustix::process::Signal;
+use serde_json::{Value, json};
+
+use crate::{
+    fixture::{Repo, World, eventually, finish, signal},
+    text::{assert_has, pytest},
+};
+
+/// The context that the hook adds to the conversation.
+#[track_caller]
+fn send(repo: &Repo, conversation: &str, mut event: Value) -> String {
+    event["session_id"] = json!(conversation);
+    event["cwd"] = json!(repo.path);
+    let done = repo.ctl_with_input(&["agent-hook", "claude-code"], event.to_string());
+    assert_eq!((done.code, done.stderr.as_str()), (Some(0), ""));
+    if done.stdout.is_empty() {
+        return done.stdout;
+    }
+    let reply: Value = serde_json::from_str(&done.stdout).unwrap();
+    reply["hookSpecificOutput"]["additionalContext"].as_str().unwrap().to_owned()
+}
+
+fn start(source: &str) -> Value {
+    json!({"hook_event_name": "SessionStart", "source": source})
+}
+
+fn edit(file: &str) -> Value {
+    json!({"hook_event_name": "PreToolUse", "tool_name": "Write", "tool_input": {"file_path": file}})
+}
+
+fn shell(call: &str, command: &str) -> Value {
+    json!({
+        "hook_event_name": "PostToolUse", "tool_name": "Bash", "tool_use_id": call, "tool_input": {"command": command},
+        "tool_response": {"stdout": pytest(&[("test_sum", "FAILED")]), "stderr": ""},
+    })
+}
+
+#[test]
+fn a_reminder_is_short_and_comes_once_a_conversation_until_compaction() {
+    let world = World::new();
+    let repo = world.repo("shop");
+    (0..6).for_each(|number| {
+        drop(repo.note(&format!("Rule {number} {}", "at length ".repeat(90)), &["--files", "README.md"]))
+    });
+    let reminder = send(&repo, "one", edit("README.md"));
+    assert_has(&reminder, &["Rule"]);
+    assert!(reminder.len() < 1000, "{} bytes", reminder.len());
+    assert_eq!(send(&repo, "one", edit("./README.md")), "");
+    assert_eq!(send(&repo, "two", edit("README.md")), reminder);
+    assert_has(&send(&repo, "one", start("compact")), &["main"]);
+    assert_eq!(send(&repo, "one", edit("README.md")), reminder);
+}
+
+#[test]
+fn only_test_commands_are_captured_and_each_once() {
+    let world = World::new();
+    let repo = world.repo("shop");
+    send(&repo, "one", shell("call1", "cat old.log"));
+    send(&repo, "one", shell("call2", "hookctl run -- pytest"));
+    send(&repo, "one", shell("call3", "pytest | tail"));
+    send(&repo, "one", shell("call3", "pytest | tail"));
+    eventually("the run is stored", || repo.entries() > 0);
+    assert_eq!(repo.json(&["failures"])["failures"][0]["count"], 1);
+    assert_eq!(repo.json(&["stats"])["by_agent"]["claude-code"], 1);
+}
+
+#[test]
+fn an_unregistered_repository_gets_silence_and_no_daemon() {
+    let world = World::new();
+    let repo = world.init("stranger");
+    for event in [start("startup"), edit("README.md"), shell("call", "pytest")] {
+        assert_eq!(send(&repo, "one", event), "");
+    }
+    assert_eq!(world.daemon(), None);
+    assert!(world.files_holding("test_sum").is_empty());
+}
+
+#[test]
+fn a_frozen_daemon_gets_silence_and_the_run_later() {
+    let world = World::new();
+    let repo = world.repo("shop");
+    let pid = world.daemon().unwrap();
+    signal(pid, Signal::STOP);
+    assert_eq!(send(&repo, "one", start("startup")), "");
+    assert_eq!(send(&repo, "one", shell("call", "pytest")), "");
+    signal(pid, Signal::CONT);
+    eventually("the run is stored", || repo.entries() == 1);
+    assert_eq!(repo.json(&["failures"])["failures"][0]["count"], 1);
+}
+
+#[test]
+fn git_hooks_that_a_manager_displaced_are_back_after_a_conversation_starts() {
+    let world = World::new();
+    let repo = world.repo("shop");
+    repo.ctl(&["install"]).ok();
+    repo.write(".husky/_/.gitignore", "*\n");
+    repo.git(&["config", "core.hooksPath", ".husky/_"]);
+    send(&repo, "one", start("startup"));
+    finish(repo.command("git").args(["commit", "-q", "--allow-empty", "-m", "Tune"]).env("GEMINI_CLI", "1"), b"").ok();
+    eventually("the commit is credited", || repo.search(&["--agent", "gemini"]) == ["Tune"]);
+}

@@ -1,0 +1,24 @@
+//! The three programs together, against real git, each test in a scratch home with a daemon of its own.
+
+mod agent_hook;
+mod briefing;
+mod crashes;
+mod daemon;
+mod differential;
+mod failures;
+mod finding;
+mod fixture;
+mod freshness;
+#[allow(dead_code, reason = "the benchmark uses the rest")]
+mod generate;
+mod git_tools;
+mod install;
+mod limits;
+mod mcp;
+mod notes;
+mod run;
+mod secrets;
+mod sharing;
+mod spool;
+mod surface;
+mod text;

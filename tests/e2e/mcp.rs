@@ -1,0 +1,78 @@
+//! The protocol, and which repositories a client can reach.
+
+use serde_json::json;
+
+use crate::{
+    fixture::{
+        Era, HOOKCTL, Mcp, World,
+        answers::{our_log, strings},
+        eventually, program,
+    },
+    text::{assert_has, assert_lacks},
+};
+
+#[test]
+fn serve_speaks_both_eras_through_a_restart_and_ends_with_its_input() {
+    let world = World::new();
+    let repo = world.repo("shop");
+    for era in [Era::Handshake, Era::Stateless] {
+        let mut mcp = Mcp::connect(repo.command(HOOKCTL).arg("serve"), era);
+        mcp.send("{ not json");
+        assert!(mcp.request("no/such/method", json!({}))["error"].is_object());
+        repo.ctl(&["daemon", "restart"]).ok();
+        mcp.call("remember", json!({"message": format!("Spoken in {era:?}")}));
+        drop(mcp.server.stdin.take());
+        eventually("the server exits", || mcp.server.try_wait().unwrap().is_some());
+        assert!(mcp.server.wait().unwrap().success());
+    }
+    assert_eq!(repo.json(&["stats"])["by_agent"]["test-client"], 2);
+}
+
+#[test]
+fn numbers_and_lists_may_arrive_as_strings() {
+    let world = World::new();
+    let repo = world.repo("shop");
+    repo.commit("Second", &[]);
+    let mcp = &mut repo.mcp();
+    assert_eq!(our_log(mcp, json!({"max_count": "1"})).len(), 1);
+    mcp.call("remember", json!({"message": "Loosely typed", "files": "[\"README.md\"]", "tags": "style"}));
+    let entry = &repo.json(&["search", "loosely"])["results"][0];
+    assert_eq!((strings(&entry["files"], "path"), &entry["tags"]), (vec!["README.md".to_owned()], &json!(["style"])));
+    assert_has(&mcp.refused("git_log", json!({"max_count": "plenty"})), &["max_count"]);
+    assert_has(&mcp.refused("git_blame", json!({})), &["file"]);
+}
+
+#[test]
+fn call_prints_what_an_agent_gets() {
+    let world = World::new();
+    let repo = world.repo("shop");
+    let printed = repo.ctl(&["call", "git_show", r#"{"ref": "HEAD"}"#]).ok();
+    assert_eq!(printed.trim_end(), repo.mcp().call("git_show", json!({"ref": "HEAD"})).trim_end());
+    assert_has(&repo.ctl(&["call", "git_push"]).refused(), &["git_push"]);
+    repo.ctl(&["call", "git_log", "{broken"]).refused();
+}
+
+#[test]
+fn a_pinned_server_reaches_no_other_repository() {
+    let world = World::new();
+    let (_shop, other) = (world.repo("home/shop"), world.repo("other"));
+    let mut mcp =
+        Mcp::connect(other.command(program("hookctl-mcp")).env("REPOMEMORY_PROJECT_ROOT", "~/shop"), Era::Stateless);
+    assert_has(&mcp.call("git_log", json!({})), &["Begin home/shop"]);
+    mcp.refused("remember", json!({"message": "Misplaced", "repo": other.path}));
+    assert!(mcp.request("resources/read", json!({"uri": "git://other/docs/README.md"}))["error"].is_object());
+    assert_eq!(other.entries(), 0);
+}
+
+#[test]
+fn the_docs_resource_follows_no_link_out_of_the_repository() {
+    let world = World::new();
+    let repo = world.repo("shop");
+    repo.write("../private.txt", "not for agents");
+    repo.write("CHANGELOG.md", "# Changes\n");
+    std::os::unix::fs::symlink("../private.txt", repo.path.join("CONTRIBUTING.md")).unwrap();
+    let mut mcp = repo.mcp();
+    let mut read = |name| mcp.request("resources/read", json!({"uri": format!("git://shop/docs/{name}")})).to_string();
+    assert_has(&read("CHANGELOG.md"), &["# Changes"]);
+    assert_lacks(&(read("CONTRIBUTING.md") + &read("../private.txt")), &["not for agents"]);
+}

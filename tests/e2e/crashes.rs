@@ -95,3 +95,25 @@ fn a_damaged_index_is_rebuilt_and_notes_stay() {
     eventually("the commit is found again", || repo.search(&["telescope"]) == ["Polish the telescope"]);
     assert_eq!(repo.search(&["lens"]), ["Keep the lens dry"]);
 }
+
+#[test]
+fn a_damaged_store_is_kept_and_the_way_that_it_names_restores_it() {
+    let world = World::new();
+    let (repo, store) = (world.repo("shop"), world.state_file("memory.db"));
+    repo.note("Backed up", &[]);
+    let backups = store.with_file_name("backups");
+    let backup =
+        || world.state_files().into_iter().find(|file| file.starts_with(&backups) && file.extension().is_some());
+    eventually("there is a backup", || backup().is_some());
+    world.stop_daemon();
+    fs::write(&store, [0xA5; 8192]).unwrap();
+
+    assert_has(&repo.ctl(&["search", "backed"]).refused(), &["damaged", backups.to_str().unwrap()]);
+    assert_eq!(our_log(&mut repo.mcp(), json!({})), git_log(&repo, &[]));
+    repo.ctl(&["capture", "decision", "--message", "Queued meanwhile"]).ok();
+    world.stop_daemon();
+    assert!(fs::read(&store).unwrap() == [0xA5; 8192], "the store was changed");
+
+    fs::copy(backup().unwrap(), &store).unwrap();
+    assert_eq!(repo.search(&["--type", "decision"]), ["Queued meanwhile", "Backed up"]);
+}

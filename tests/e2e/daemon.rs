@@ -107,3 +107,57 @@ fn hookctl_home_holds_all_state_for_its_owner_alone() {
     assert!(!world.state.exists());
     assert_eq!(state.metadata().unwrap().permissions().mode() & 0o077, 0);
 }
+
+#[test]
+fn a_client_that_sends_without_end_is_cut_off() {
+    let world = World::new();
+    let repo = world.repo("shop");
+    let pid = world.daemon();
+    for opening in ["", "{\"version\":\"0.1.0\"}\n", "{\"version\":\"0.1.0\",\"mcp\":{}}\n"] {
+        let mut stream = UnixStream::connect(world.state.join("daemon.sock")).unwrap();
+        stream.write_all(opening.as_bytes()).unwrap();
+        let megabyte = vec![b'x'; 1 << 20];
+        assert!((0..40).any(|_| stream.write_all(&megabyte).is_err()), "40 MB were taken after {opening:?}");
+    }
+    let mcp = &mut repo.mcp();
+    assert_has(&mcp.refused("remember", json!({"message": "x".repeat(3 << 20)})), &["limit"]);
+    mcp.call("remember", json!({"message": "Still listening"}));
+    assert_eq!((world.daemon(), repo.entries()), (pid, 1));
+}
+
+#[test]
+fn a_client_that_never_reads_holds_up_no_other() {
+    let world = World::new();
+    let repo = world.repo("shop");
+    repo.write("long.txt", "line\n".repeat(9000));
+    let mut stalled = repo.mcp();
+    for id in 100..400 {
+        let params = json!({"name": "git_diff", "arguments": {}});
+        stalled.send(&json!({"jsonrpc": "2.0", "id": id, "method": "tools/call", "params": params}).to_string());
+    }
+    assert_has(&repo.mcp().call("git_status", json!({})), &["?? long.txt"]);
+    world.stop_daemon();
+    assert_eq!(world.daemon(), None);
+}
+
+/// A filter of the person's own, which does run, keeps git busy and tells its process id.
+#[test]
+fn git_ends_when_its_request_is_cancelled_or_its_client_vanishes() {
+    let world = World::new();
+    let repo = world.repo("shop");
+    let told = world.root.join("pid");
+    repo.git(&["config", "--global", "filter.slow.clean", &format!("echo $$ > '{}'; exec sleep 600", told.display())]);
+    repo.write(".git/info/attributes", "README.md filter=slow\n");
+    repo.write("README.md", "# Read it\n");
+    for vanishes in [false, true] {
+        let mut mcp = repo.mcp();
+        mcp.send(r#"{"jsonrpc":"2.0","id":70,"method":"tools/call","params":{"name":"git_diff"}}"#);
+        let filter = || fs::read_to_string(&told).ok()?.trim().parse().ok();
+        eventually("the filter runs", || filter().is_some_and(is_alive));
+        match vanishes {
+            true => mcp.server.kill().unwrap(),
+            false => mcp.send(r#"{"jsonrpc":"2.0","method":"notifications/cancelled","params":{"requestId":70}}"#),
+        }
+        eventually("the filter ends", || !filter().is_some_and(is_alive));
+    }
+}

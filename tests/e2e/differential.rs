@@ -2,195 +2,62 @@
 //!
 //! `HOOKCTL_TEST_SEEDS=100 cargo test --test e2e differential` searches further.
 
-use std::{env, fs};
-
-use fastrand::Rng;
-use serde_json::json;
+use std::env;
 
 use crate::{
-    fixture::{
-        Mcp, Repo, World,
-        answers::{git_blame, git_log, git_status, our_blame, our_log, our_status},
-        finish,
-    },
+    fixture::{Repo, World, answers::assert_agrees_with_git},
     text::source,
+    worker::Worker,
 };
 
-const STEPS: usize = 70;
-const FOLDERS: [&str; 4] = ["src", "src/inner", "docs", "build"];
-const BRANCHES: [&str; 2] = ["main", "side"];
+fn work_and_compare(repo: Repo, seed: u64, steps: usize) {
+    repo.install();
+    let mcp = &mut repo.mcp();
+    let mut worker = Worker::new(repo.clone(), seed);
+    let mut story = format!("seed {seed}:");
+    for _ in 0..steps {
+        story += &format!(" {},", worker.act());
+        assert_agrees_with_git(&repo, mcp, worker.file(&["--cached"]), &story);
+    }
+}
 
 #[test]
 fn answers_equal_gits_after_every_step() {
     let seeds = env::var("HOOKCTL_TEST_SEEDS").map_or(2, |count| count.parse().unwrap());
-    for seed in 0..seeds {
-        let world = World::new();
-        let repo = world.repo("shop");
-        for (number, folder) in FOLDERS.iter().enumerate() {
-            repo.commit("Add", &[(&format!("{folder}/first{number}.rs"), &source(&format!("first{number}"), 20))]);
-        }
-        repo.git(&["branch", "side", "HEAD~"]);
-        let mcp = &mut repo.mcp();
-        let mut worker = Worker { repo: &repo, random: Rng::with_seed(seed), step: 0 };
-        let mut story = format!("seed {seed}:");
-        for _ in 0..STEPS {
-            story += &format!(" {},", worker.act());
-            compare(&repo, mcp, worker.file(&["--cached"]), &story);
-        }
-    }
+    (0..seeds).for_each(|seed| work_and_compare(World::new().repo("shop"), seed, 70));
 }
 
-fn compare(repo: &Repo, mcp: &mut Mcp, file: Option<String>, story: &str) {
-    // Ours goes first, to leave the watcher no time to catch up unasked.
-    assert_eq!(our_status(mcp), git_status(repo), "status, {story}");
-    assert_eq!(our_log(mcp, json!({"max_count": 200})), git_log(repo, &[]), "log, {story}");
-
-    let untracked = repo.git_lines(&["ls-files", "--others", "--exclude-standard"]);
-    let ours = mcp.pages("git_diff", json!({})).concat();
-    assert_eq!(hunks(&ours, &untracked), hunks(&repo.git(&["diff", "HEAD"]), &untracked), "diff, {story}");
-    assert!(untracked.iter().all(|path| ours.contains(path)), "untracked files, {story}");
-    let ours = mcp.pages("git_diff", json!({"staged": true})).concat();
-    assert_eq!(hunks(&ours, &[]), hunks(&repo.git(&["diff", "--cached"]), &[]), "staged diff, {story}");
-
-    let Some(file) = file else { return };
-    for path in [&file, file.split('/').next().unwrap()] {
-        let expected = git_log(repo, &["--full-history", "--no-merges", "--", path]);
-        assert_eq!(our_log(mcp, json!({"path": path, "max_count": 200})), expected, "log of {path}, {story}");
-    }
-    assert_eq!(our_blame(mcp, &file), git_blame(repo, &file), "blame of {file}, {story}");
+/// Git before 2.45 ignores the variable, and so tries SHA-256 alone.
+#[test]
+fn with_sha256_and_reftable() {
+    let world = World::new();
+    let mut init = world.command("git");
+    init.args(["init", "-q", "--object-format=sha256", "shop"]).env("GIT_DEFAULT_REF_FORMAT", "reftable");
+    assert!(init.status().unwrap().success());
+    work_and_compare(world.at("shop"), 100, 30);
 }
 
-/// The headers and hunks of a patch, but for the files to skip.
-fn hunks(patch: &str, skipped: &[String]) -> Vec<String> {
-    let mut is_kept = false;
-    let keep = |line: &&str| {
-        if line.starts_with("diff --git ") {
-            is_kept = !skipped.iter().any(|path| line.ends_with(&format!(" b/{path}")));
-        }
-        is_kept && (line.starts_with(['@', '+', '-', ' ']) || line.starts_with("diff --git "))
-    };
-    patch.lines().filter(keep).map(str::to_owned).collect()
+#[test]
+fn in_a_linked_worktree_with_a_split_index() {
+    let world = World::new();
+    let repo = world.repo("shop");
+    repo.git(&["config", "core.splitIndex", "true"]);
+    repo.git(&["switch", "-q", "--detach"]);
+    repo.git(&["worktree", "add", "-q", &world.path("linked"), "main"]);
+    work_and_compare(world.at("linked"), 101, 30);
 }
 
-struct Worker<'a> {
-    repo: &'a Repo<'a>,
-    random: Rng,
-    step: usize,
-}
-
-impl Worker<'_> {
-    /// Takes one step and names it. Git may refuse a step, which is a case like any other.
-    fn act(&mut self) -> &'static str {
-        self.step += 1;
-        let (repo, step) = (self.repo, self.step);
-        let (folder, branch) = (self.pick(&FOLDERS), self.pick(&BRANCHES));
-        let fresh = format!("{folder}/file{step}.rs");
-        let file = self.file(&["--cached", "--others"]);
-        match (self.random.usize(..22), file) {
-            (0..=2, Some(file)) => {
-                repo.write(&file, self.edited(&file));
-                "edit"
-            }
-            (3, Some(file)) => {
-                repo.write(".saving", self.edited(&file));
-                fs::rename(repo.path.join(".saving"), repo.path.join(file)).unwrap();
-                "atomic save"
-            }
-            (4, Some(file)) => {
-                repo.write(&fresh, "");
-                fs::rename(repo.path.join(file), repo.path.join(fresh)).unwrap();
-                "rename"
-            }
-            (5, Some(file)) => {
-                fs::remove_file(repo.path.join(file)).unwrap();
-                "delete"
-            }
-            (6, Some(file)) => {
-                let _ =
-                    fs::rename(repo.path.join(file.split('/').next().unwrap()), repo.path.join(format!("moved{step}")));
-                "rename a folder"
-            }
-            (7, _) => {
-                repo.write(".gitignore", self.pick(&["build/\n", "inner/\n", "*[05].rs\n", "moved*\n", ""]));
-                "ignore"
-            }
-            (8 | 9, Some(file)) => {
-                self.git(&["add", "--", &file]);
-                "stage"
-            }
-            (10..=12, Some(file)) => {
-                repo.write(&file, self.edited(&file));
-                self.commit(&[]);
-                "commit"
-            }
-            (13, _) => {
-                self.commit(&["--amend"]);
-                "amend"
-            }
-            (14 | 15, _) => {
-                self.commit(&[]);
-                self.git(&["switch", if repo.git(&["branch", "--show-current"]) == "main" { "side" } else { "main" }]);
-                "switch"
-            }
-            (16 | 17, _) => {
-                self.commit(&[]);
-                if !BRANCHES.iter().all(|branch| self.git(&["merge", "--no-ff", "-Xours", branch])) {
-                    self.commit(&[]);
-                }
-                "merge"
-            }
-            (18, _) => {
-                self.commit(&[]);
-                if !self.git(&["rebase", "-Xtheirs", branch]) {
-                    self.git(&["rebase", "--abort"]);
-                }
-                "rebase"
-            }
-            (19, _) => {
-                let mode = self.pick(&["--soft", "--mixed", "--hard"]);
-                self.git(&["reset", mode, "HEAD~"]);
-                mode
-            }
-            _ => {
-                repo.write(fresh, source(&format!("file{step}"), 12));
-                "create"
-            }
-        }
+#[test]
+fn in_a_shallow_partial_and_sparse_clone() {
+    let world = World::new();
+    let origin = world.init("origin");
+    origin.git(&["config", "uploadpack.allowFilter", "true"]);
+    for number in 1..5 {
+        origin.commit("Grow", &[("top.txt", &source("top", number)), ("far/away.txt", &source("far", number))]);
     }
-
-    fn pick(&mut self, choices: &[&'static str]) -> &'static str {
-        choices[self.random.usize(..choices.len())]
-    }
-
-    /// A source file that exists, among those that `git ls-files` lists with these flags.
-    fn file(&mut self, flags: &[&str]) -> Option<String> {
-        let mut files = self.repo.git_lines(&[&["ls-files"], flags, &["*.rs"]].concat());
-        files.retain(|file| self.repo.path.join(file).is_file());
-        self.random.choice(files)
-    }
-
-    fn edited(&mut self, file: &str) -> String {
-        let text = fs::read_to_string(self.repo.path.join(file)).unwrap();
-        let mut lines: Vec<_> = text.lines().map(|line| format!("{line}\n")).collect();
-        let at = self.random.usize(..lines.len());
-        match self.random.usize(..4) {
-            0 if lines.len() > 1 => drop(lines.remove(at)),
-            1 => lines[at].insert_str(0, "    "),
-            2 => lines.rotate_left(at),
-            _ => lines.insert(at, source(&format!("step{}", self.step), 2)),
-        }
-        lines.concat()
-    }
-
-    fn commit(&mut self, flags: &[&str]) {
-        self.git(&["add", "-A"]);
-        self.git(&[&["commit", "-m", &format!("Step {}", self.step)], flags].concat());
-    }
-
-    /// The clock is the seed's, and sometimes stands still or runs backwards, as order in a log must survive.
-    fn git(&mut self, args: &[&str]) -> bool {
-        let date = format!("{} +0000", 1_700_000_000 + (self.step + self.random.usize(..6)) / 2 * 60);
-        let mut git = self.repo.command("git");
-        finish(git.args(args).env("GIT_AUTHOR_DATE", &date).env("GIT_COMMITTER_DATE", &date), b"").code == Some(0)
-    }
+    let url = format!("file://{}", world.path("origin"));
+    world.at("").git(&["clone", "-q", "--depth=3", "--filter=blob:none", "--sparse", &url, "shop"]);
+    let repo = world.at("shop");
+    repo.git(&["sparse-checkout", "set", "--no-cone", "/*", "!/far/"]);
+    work_and_compare(repo, 102, 30);
 }

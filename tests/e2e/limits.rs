@@ -5,7 +5,7 @@ use std::fs::File;
 use serde_json::json;
 
 use crate::{
-    fixture::World,
+    fixture::{HOOKCTL, World, finish},
     text::{assert_has, pytest},
 };
 
@@ -65,4 +65,31 @@ fn repeated_runs_fold_together() {
     }
     assert_eq!(repo.entries(), 1);
     assert_eq!(repo.json(&["failures"])["failures"][0]["count"], 3);
+}
+
+/// The caps are on heap and processor time, which a busy machine doesn't use up. A sparse file is large for free.
+#[cfg(target_os = "linux")]
+#[test]
+fn refusals_and_huge_output_fit_under_a_cap_on_memory_and_time() {
+    const CAPS: &str = "ulimit -d 150000 && ulimit -t 30";
+    let world = World::new();
+    let repo = world.repo("shop");
+    let mut daemon = world.start_daemon_after(&["sh"], CAPS);
+    File::create(world.root.join("huge")).unwrap().set_len(8 << 30).unwrap();
+    let capped = |script: &str| finish(repo.command("sh").args(["-c", &format!("{CAPS} && {script}"), HOOKCTL]), b"");
+    for (script, limit) in [
+        (r#""$0" import ../huge"#, "256 MB"),
+        (r#""$0" import /dev/zero"#, "regular file"),
+        (r#""$0" capture message --message x --files $(seq 9000)"#, "500"),
+        (r#""$0" capture message --message x --tags $(seq 9000)"#, "50"),
+        (r#""$0" capture message --message "$(seq 20000)""#, "64 KB"),
+        (r#""$0" search "$(seq 20000)""#, "4 KB"),
+    ] {
+        assert_has(&capped(script).refused(), &[limit]);
+    }
+    assert_eq!(repo.entries(), 0);
+    assert_eq!(capped(r#""$0" run -- head -c 200000000 ../huge | wc -c"#).ok(), "200000000\n");
+    assert_eq!((world.daemon(), repo.entries()), (Some(daemon.id()), 1));
+    world.stop_daemon();
+    daemon.wait().unwrap();
 }

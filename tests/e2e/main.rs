@@ -17,8 +17,13 @@ mod limits;
 mod mcp;
 mod notes;
 mod run;
+#[cfg(target_os = "linux")]
+mod scarcity;
 mod secrets;
 mod sharing;
 mod spool;
 mod surface;
 mod text;
+mod upheaval;
+mod versions;
+mod worker;

@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use serde_json::json;
 
 use crate::{
-    fixture::World,
+    fixture::{World, eventually},
     text::{assert_has, pytest},
 };
 
@@ -61,5 +61,33 @@ fn imports() {
     let other = world.repo("other");
     other.ctl(&["import", "../shared.json"]).ok();
     assert_eq!(other.search(&["--type", "decision"]), ["Use [REDACTED]"]);
+    assert_not_on_disk(&world);
+}
+
+#[test]
+fn hooks_commits_diffs_and_files_all_the_way_to_backups_and_exports() {
+    let world = World::new();
+    let repo = world.repo("shop");
+    repo.commit(&format!("Use {}", token("A")), &[("old.env", &token("B"))]);
+    repo.write("new.env", token("C"));
+    repo.ctl(&["capture", "git-diff", "--agent", &token("D")]).ok();
+    repo.ctl(&["capture", "git-commit"]).ok();
+    let event = json!({
+        "hook_event_name": "PostToolUse", "session_id": token("E"), "cwd": repo.path, "tool_name": "Bash",
+        "tool_input": {"command": format!("KEY={} pytest", token("F"))},
+        "tool_response": {"stdout": pytest(&[(&format!("test_sum[{}]", token("G")), "FAILED")])},
+    });
+    let hook = || drop(repo.ctl_with_input(&["agent-hook", "claude-code"], event.to_string()).ok());
+    world.without_daemon(hook);
+    assert_eq!(world.queued().len(), 1);
+    assert_not_on_disk(&world);
+
+    repo.ctl(&["locate", &token("H")]).ok();
+    let is_backup = |file: &PathBuf| file.to_string_lossy().ends_with("daily.db");
+    eventually("there is a backup", || world.state_files().iter().any(is_backup));
+    for format in ["json", "sqlite", "markdown"] {
+        repo.ctl(&["export", "--format", format, "--output", world.state.join(format).to_str().unwrap()]).ok();
+    }
+    assert_eq!(repo.entries(), 3);
     assert_not_on_disk(&world);
 }

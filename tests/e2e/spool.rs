@@ -1,29 +1,17 @@
 //! Captures made while no daemon can be reached.
 
-use std::{fs, path::PathBuf};
+use std::fs;
+
+use rustix::process::Signal;
 
 use crate::{
-    fixture::{Repo, World, eventually},
+    fixture::{Repo, World, eventually, program, signal},
     text::{assert_has, pytest, source},
 };
 
-/// A folder in the socket's place keeps any daemon from starting.
-fn without_daemon(world: &World, act: impl FnOnce()) {
-    world.stop_daemon();
-    let socket = world.state.join("daemon.sock");
-    let _ = fs::remove_file(&socket);
-    fs::create_dir(&socket).unwrap();
-    act();
-    fs::remove_dir(&socket).unwrap();
-}
-
-fn queued(world: &World) -> Vec<(PathBuf, Vec<u8>)> {
-    world.at("home").contents(".hookctl/spool")
-}
-
 fn drain(repo: &Repo) {
     repo.ctl(&["daemon", "start"]).ok();
-    eventually("the spool drains", || queued(repo.world).is_empty());
+    eventually("the spool drains", || repo.world.queued().is_empty());
 }
 
 #[test]
@@ -31,12 +19,12 @@ fn a_queued_run_counts_once_even_if_its_file_comes_back() {
     let world = World::new();
     let repo = world.repo("shop");
     repo.commit("Add a test", &[("test_shop.py", "")]);
-    without_daemon(&world, || {
+    world.without_daemon(|| {
         let done = repo.ctl_with_input(&["capture", "test", "--command", "pytest"], pytest(&[("test_sum", "FAILED")]));
         assert_eq!(done.code, Some(0));
         assert_has(&(done.stdout + &done.stderr).to_lowercase(), &["queued"]);
     });
-    let files = queued(&world);
+    let files = world.at("home").contents(".hookctl/spool");
     assert_eq!(files.len(), 1);
     drain(&repo);
 
@@ -53,7 +41,7 @@ fn a_queued_note_is_redacted_and_keeps_its_view_of_the_work_tree() {
     let world = World::new();
     let repo = world.repo("shop");
     let head = repo.commit("Add", &[("a.rs", &source("a", 20))]);
-    without_daemon(&world, || {
+    world.without_daemon(|| {
         repo.ctl(&["capture", "decision", "--message", "Use mysql://root:pl4inw0rds@db", "--files", "a.rs:3-4"]).ok();
     });
     assert!(world.files_holding("pl4inw0rds").is_empty());
@@ -68,10 +56,26 @@ fn a_queued_note_is_redacted_and_keeps_its_view_of_the_work_tree() {
 fn capture_fails_when_the_spool_does_too_and_run_does_not() {
     let world = World::new();
     let repo = world.repo("shop");
-    without_daemon(&world, || {
+    world.without_daemon(|| {
         let _ = fs::remove_dir(world.state.join("spool"));
         fs::write(world.state.join("spool"), "not a folder").unwrap();
         assert_eq!(repo.ctl(&["capture", "decision", "--message", "Nowhere to go"]).code, Some(1));
         assert_eq!(repo.ctl(&["run", "--", "echo", "unharmed"]).ok(), "unharmed\n");
     });
+}
+
+#[test]
+fn kills_while_it_drains_lose_and_double_nothing() {
+    const RUNS: usize = 40;
+    let world = World::new();
+    let repo = world.repo("shop");
+    let log = pytest(&[("test_sum", "FAILED")]);
+    world.without_daemon(|| (0..RUNS).for_each(|_| drop(repo.ctl_with_input(&["capture", "test"], &log).ok())));
+    while let left @ 1.. = world.queued().len() {
+        let mut daemon = world.command(program("hookctld")).spawn().unwrap();
+        eventually("one more is stored", || world.queued().len() < left);
+        signal(daemon.id(), Signal::KILL);
+        daemon.wait().unwrap();
+    }
+    assert_eq!(repo.json(&["failures"])["failures"][0]["count"], RUNS);
 }

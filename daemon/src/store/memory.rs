@@ -146,6 +146,30 @@ mod tests {
         assert_eq!(peek_version(&backup::list(folder.path())[0]).unwrap(), MIGRATIONS.len());
     }
 
+    /// The test starts itself again as the process that is killed.
+    #[test]
+    fn a_kill_in_the_middle_of_a_migration_leaves_the_store_as_it_was() {
+        const FOLDER: &str = "HOOKCTL_TEST_MIGRATE";
+        const ENDLESS: &str = "DELETE FROM credits;
+            WITH RECURSIVE n (i) AS (SELECT 1 UNION ALL SELECT i + 1 FROM n LIMIT 50000000) INSERT INTO tombstones SELECT i FROM n";
+        if let Some(folder) = std::env::var_os(FOLDER) {
+            return drop(Store::open_with(folder.as_ref(), &[MIGRATIONS, &[ENDLESS]].concat()));
+        }
+        let folder = tempfile::tempdir().unwrap();
+        Store::open(folder.path()).unwrap().write(|memory| memory.add_credit("abc", "codex")).unwrap();
+        let mut again = std::process::Command::new(std::env::current_exe().unwrap());
+        again.arg("in_the_middle_of_a_migration").env(FOLDER, folder.path()).stdout(std::process::Stdio::null());
+        let mut migrating = again.spawn().unwrap();
+        let is_under_way = || folder.path().join("memory.db-wal").metadata().is_ok_and(|log| log.len() > 100_000);
+        let was_under_way = hookctl_wire::lifecycle::wait_until(std::time::Duration::from_secs(60), is_under_way);
+        migrating.kill().and_then(|()| migrating.wait()).unwrap();
+        assert!(was_under_way);
+
+        let found =
+            Store::open(folder.path()).unwrap().read(|memory| Ok((memory.credit("abc")?, memory.is_erased("1")?)));
+        assert_eq!(found, Ok((Some("codex".into()), false)));
+    }
+
     #[test]
     fn rewrites_heard_out_of_order_or_undone_still_lead_to_the_end() {
         let folder = tempfile::tempdir().unwrap();

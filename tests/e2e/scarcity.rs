@@ -1,0 +1,144 @@
+//! A machine that is short of something: disk, permission, watches, or room for events.
+
+use std::{
+    fs::{self, Permissions},
+    os::unix::fs::PermissionsExt,
+    path::Path,
+};
+
+use rustix::{
+    process::{Pid, Resource, Rlimit, Signal, getrlimit, prlimit},
+    thread::{CapabilitySet, remove_capability_from_bounding_set},
+};
+use serde_json::json;
+
+use crate::{
+    fixture::{
+        World,
+        answers::{assert_agrees_with_git, git_status, our_status},
+        eventually, signal,
+    },
+    text::assert_has,
+};
+
+/// Makes permissions hold for the programs that this test's thread starts, even under root.
+fn heed_permissions() {
+    if rustix::process::geteuid().is_root() {
+        remove_capability_from_bounding_set(CapabilitySet::DAC_OVERRIDE).unwrap();
+    }
+}
+
+fn chmod(path: &Path, mode: u32) {
+    fs::set_permissions(path, Permissions::from_mode(mode)).unwrap();
+}
+
+/// A limit on file size fails writes as a full disk does, and needs no privilege.
+#[test]
+fn with_a_full_disk_git_still_answers_and_notes_wait_or_are_refused() {
+    let world = World::new();
+    let repo = world.repo("shop");
+    let mut daemon = world.start_daemon_after(&["sh"], "trap '' XFSZ");
+    repo.note("Before the disk filled", &[]);
+    let usual = getrlimit(Resource::Fsize);
+    let limit = |current| prlimit(Pid::from_raw(daemon.id() as i32), Resource::Fsize, Rlimit { current, ..usual });
+    limit(Some(0)).unwrap();
+
+    let mcp = &mut repo.mcp();
+    assert_has(&mcp.refused("remember", json!({"message": "Refused"})), &["free space"]);
+    let done = repo.ctl(&["capture", "decision", "--message", "While it was full"]);
+    assert_has(&(done.stdout + &done.stderr).to_lowercase(), &["queued"]);
+    repo.commit("Unindexed", &[("a.rs", "a\n")]);
+    assert_agrees_with_git(&repo, mcp, Some("a.rs".into()), "a full disk");
+    assert_eq!(repo.search(&["--type", "decision"]), ["Before the disk filled"]);
+
+    limit(usual.current).unwrap();
+    eventually("the queued note is stored", || repo.entries() == 2);
+    assert_eq!(repo.search(&["--type", "decision"]), ["While it was full", "Before the disk filled"]);
+    assert_eq!(repo.search(&["unindexed"]), ["Unindexed"]);
+    world.stop_daemon();
+    assert!(daemon.wait().unwrap().success());
+}
+
+#[test]
+fn a_read_only_state_folder_is_named_and_stops_no_commit_or_command() {
+    heed_permissions();
+    let world = World::new();
+    let repo = world.repo("shop");
+    repo.ctl(&["install"]).ok();
+    repo.note("Written while it could be", &[]);
+    world.stop_daemon();
+    chmod(&world.state, 0o500);
+
+    let state = world.state.to_str().unwrap();
+    assert_has(&repo.ctl(&["capture", "decision", "--message", "Nowhere"]).refused(), &["nothing was stored", state]);
+    assert_eq!(repo.ctl(&["run", "--", "echo", "unharmed"]).ok(), "unharmed\n");
+    let commit = repo.try_git(&["commit", "-q", "--allow-empty", "-m", "Unhindered"]);
+    assert_eq!((commit.code, commit.stdout + &commit.stderr), (Some(0), String::new()));
+    repo.ctl(&["status"]).ok();
+    let doctor = repo.ctl(&["doctor"]);
+    assert_eq!(doctor.code, Some(1));
+    assert_has(&doctor.stdout, &[state]);
+
+    chmod(&world.state, 0o700);
+    assert_eq!(repo.search(&["--type", "decision"]), ["Written while it could be"]);
+}
+
+#[test]
+fn a_denied_socket_is_no_dead_daemon() {
+    heed_permissions();
+    let world = World::new();
+    let repo = world.repo("shop");
+    let (pid, socket) = (world.daemon(), world.state.join("daemon.sock"));
+    chmod(&socket, 0);
+    assert_has(&repo.ctl(&["search"]).refused(), &["sandbox"]);
+    assert_has(&repo.ctl(&["daemon", "restart"]).refused(), &["sandbox"]);
+    repo.ctl(&["capture", "decision", "--message", "From inside"]).ok();
+    chmod(&socket, 0o700);
+    assert_eq!(repo.search(&["inside"]), ["From inside"]);
+    assert_eq!(world.daemon(), pid);
+}
+
+/// The limit is lowered in a user namespace, which some systems forbid.
+#[test]
+fn past_the_watch_limit_answers_stay_true_and_other_repositories_watched() {
+    let world = World::new();
+    if !world.command("unshare").args(["-Ur", "true"]).status().is_ok_and(|status| status.success()) {
+        #[expect(clippy::print_stderr, reason = "the test harness shows only what the print macros wrote")]
+        return eprintln!("skipped: this system allows no user namespaces");
+    }
+    let (wide, small) = (world.repo("wide"), world.repo("small"));
+    (0..60).for_each(|number| wide.write(format!("d{number}/a.rs"), "a\n"));
+    wide.commit("Widen", &[]);
+    let mut daemon =
+        world.start_daemon_after(&["unshare", "-Ur", "sh"], "echo 40 > /proc/sys/user/max_inotify_watches");
+    let mcp = &mut wide.mcp();
+    for number in [0, 30, 59] {
+        wide.write(format!("d{number}/a.rs"), "edited\n");
+        assert_eq!(our_status(mcp), git_status(&wide));
+    }
+    assert_eq!(our_status(&mut small.mcp()), git_status(&small));
+    let repos = &world.status()["repos"];
+    assert_has(repos[0]["watcher"].as_str().unwrap(), &["recomputing", "max_user_watches"]);
+    assert_eq!(repos[1]["watcher"], "watching");
+    world.stop_daemon();
+    daemon.wait().unwrap();
+}
+
+#[test]
+fn an_edit_lost_in_an_overflow_is_in_the_next_answer() {
+    let world = World::new();
+    let repo = world.repo("shop");
+    let mcp = &mut repo.mcp();
+    our_status(mcp);
+    let room: usize = fs::read_to_string("/proc/sys/fs/inotify/max_queued_events").unwrap().trim().parse().unwrap();
+    let pid = world.daemon().unwrap();
+    signal(pid, Signal::STOP);
+    // Git's lock files change no answer, so only the overflow can tell of the edit. Equal events in a row would merge.
+    let locks = [".git/a.lock", ".git/b.lock"].map(|name| fs::File::create(repo.path.join(name)).unwrap());
+    locks.iter().cycle().take(room * 2).for_each(|lock| lock.set_len(0).unwrap());
+    repo.write("README.md", "edited\n");
+    signal(pid, Signal::CONT);
+    assert_eq!(our_status(mcp), ["## main", " M README.md"]);
+    let status = &world.status()["repos"][0];
+    assert_eq!((&status["overflows"], &status["watcher"]), (&json!(1), &json!("watching")));
+}

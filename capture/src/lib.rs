@@ -5,6 +5,7 @@
 
 pub mod agent;
 pub mod git;
+pub mod outcome;
 pub mod paths;
 pub mod prepare;
 pub mod print;

@@ -1,17 +1,19 @@
 //! Turns what a person or an agent gave into a capture: checked, anchored and redacted.
 
-use std::{cell::LazyCell, path::Path};
+use std::path::Path;
 
-use hookctl_runners::{Folder, Reader, Report, Verdict};
+use hookctl_runners::Report;
 use hookctl_wire::{Error, Result, limits};
 use jiff::Timestamp;
 
 use crate::{
     git::{self, Git, Guard, Layout, Settings},
-    new_id, paths,
+    new_id,
+    outcome::Outcome,
+    paths,
     print::Print,
-    record::{Anchor, Body, Capture, Draft, EntryKind, FORMAT, Run, Status, Witness},
-    redact::{redact, redact_in_place},
+    record::{Anchor, Body, Capture, Draft, EntryKind, FORMAT},
+    redact::{MARK, redact, tidy},
     snapshot::{Position, Snapshot},
 };
 
@@ -19,7 +21,6 @@ use crate::{
 const PRINTED_LINES: usize = 1_000_000;
 /// A run's files are a convenience for recall, and its failures name their own.
 const LINKED_FILES: usize = 20;
-const COMMAND_BYTES: usize = 4096;
 
 pub struct Input {
     pub kind: EntryKind,
@@ -30,20 +31,6 @@ pub struct Input {
     pub supersedes: Option<String>,
     pub pinned: bool,
     pub outcome: Option<Outcome>,
-}
-
-/// How a command ended, and what it printed.
-#[derive(Default)]
-pub struct Outcome {
-    pub output: Option<Reader>,
-    pub command: Option<String>,
-    pub status: Option<Status>,
-    pub exit_code: Option<i32>,
-    /// Ended by a signal, or its output passed through a filter: what is missing from it proves nothing.
-    pub cut_short: bool,
-    pub witness: Option<Witness>,
-    /// The work tree that it ran on, if the caller was there to look.
-    pub snapshot: Option<Snapshot>,
 }
 
 pub struct Prepared {
@@ -90,13 +77,20 @@ pub fn prepare(layout: &Layout, cwd: &Path, mut input: Input) -> Result<Prepared
         cited.push(paths::resolve_with_lines(&layout.root, cwd, typed)?);
     }
 
+    let doubt = input.outcome.as_ref().and_then(|outcome| outcome.doubt(layout, cwd));
     let snapshot = match input.outcome.as_mut().and_then(|outcome| outcome.snapshot.take()) {
+        _ if doubt.is_some() => None,
         None if !kind.is_note() => Some(Snapshot::take(layout, &guard(layout)?)?),
         taken => taken,
     };
     let position = snapshot.as_ref().map_or_else(|| position(layout), |snapshot| Ok(snapshot.position.clone()))?;
-    let run = kind.is_run().then(|| read_run(layout, cwd, input.outcome.unwrap_or_default()));
+    let run = kind.is_run().then(|| input.outcome.unwrap_or_default().read(layout, cwd));
     let mut warnings: Vec<_> = run.iter().filter_map(|run| run.report.problem.clone()).collect();
+    warnings.extend(doubt.map(|doubt| format!("{doubt}, so the run is kept but opens and fixes no failure")));
+    if message.as_ref().is_some_and(|text| text.contains(MARK)) && !input.message.unwrap_or_default().contains(MARK) {
+        warnings
+            .push(format!("what looked like a secret was replaced with {MARK}; if it wasn't one, say it another way"));
+    }
 
     let implied = match (kind, &snapshot, &run) {
         (_, _, Some(run)) => linked_files(&run.report),
@@ -117,11 +111,6 @@ pub fn prepare(layout: &Layout, cwd: &Path, mut input: Input) -> Result<Prepared
     let (tags, supersedes, pinned) = (tidy_tags(&input.tags), input.supersedes, input.pinned);
     let draft = Draft { kind, message, position, tags, files, supersedes, pinned, snapshot, run };
     Ok(Prepared { capture: envelope(layout, &input.agent, Body::Entry(Box::new(draft))), warnings })
-}
-
-/// The same text however it was saved, without its secrets.
-pub fn tidy(message: &str) -> String {
-    redact(message.trim_start_matches('\u{feff}').replace("\r\n", "\n").trim()).into_owned()
 }
 
 pub fn tidy_tags(tags: &[String]) -> Vec<String> {
@@ -196,43 +185,4 @@ fn linked_files(report: &Report) -> Vec<String> {
         }
     }
     files
-}
-
-fn read_run(layout: &Layout, cwd: &Path, outcome: Outcome) -> Run {
-    let root = &layout.root;
-    // `cd api && pytest` runs in `api`, unless the caller has followed it there already.
-    let moved_to = outcome.command.as_deref().and_then(hookctl_runners::classify).and_then(|invocation| invocation.cd);
-    let moved_to = moved_to.and_then(|folder| cwd.join(folder).canonicalize().ok());
-    let cwd = moved_to.as_deref().unwrap_or(cwd);
-    let listing = LazyCell::new(|| Git::at(root).output(["ls-files", "-z"]).unwrap_or_default());
-    let tracked = || git::fields(&listing).map(git::text).collect();
-    let mut report =
-        outcome.output.map(|reader| reader.finish(&Folder { root, cwd, tracked: &tracked })).unwrap_or_default();
-    report.complete &= !outcome.cut_short;
-    redact_report(&mut report);
-
-    let status = match (outcome.status, outcome.exit_code, report.verdict) {
-        (Some(Status::Fail), ..) | (_, Some(..=-1 | 1..), _) | (.., Some(Verdict::Fail)) => Status::Fail,
-        (Some(Status::Pass), ..) | (.., Some(Verdict::Pass)) => Status::Pass,
-        (_, Some(0), _) if !outcome.cut_short && report.problem.is_none() => Status::Pass,
-        _ => Status::Unknown,
-    };
-    let command = outcome.command.map(|command| hookctl_wire::text::head(&tidy(&command), COMMAND_BYTES).to_owned());
-    let cwd = match cwd.strip_prefix(root).map(Path::to_string_lossy) {
-        Ok(folder) if folder.is_empty() => ".".into(),
-        Ok(folder) => folder.into_owned(),
-        Err(_) => "..".into(),
-    };
-    Run { command, cwd, status, exit_code: outcome.exit_code, report, witness: outcome.witness }
-}
-
-fn redact_report(report: &mut Report) {
-    redact_in_place(&mut report.excerpt);
-    report.problem.iter_mut().for_each(redact_in_place);
-    for failure in report.failures.iter_mut().chain(&mut report.retried) {
-        failure.name.iter_mut().chain([&mut failure.suite, &mut failure.message]).for_each(redact_in_place);
-    }
-    for test in report.passes.iter_mut().chain(&mut report.skips) {
-        [&mut test.suite, &mut test.name].into_iter().for_each(redact_in_place);
-    }
 }

@@ -51,7 +51,7 @@ pub struct Draft {
     pub files: Vec<Anchor>,
     pub supersedes: Option<String>,
     pub pinned: bool,
-    /// Present for runs and diffs.
+    /// Present for diffs, and for runs whose work tree is known. A run without one changes no failure.
     pub snapshot: Option<Snapshot>,
     pub run: Option<Run>,
 }

@@ -22,7 +22,7 @@ fn compile(pattern: &str) -> Regex {
     RegexBuilder::new(pattern).unicode(false).ignore_whitespace(true).build().expect("the patterns are valid")
 }
 
-static RULES: [Rule; 6] = [
+static RULES: [Rule; 7] = [
     // Tokens that their issuers mark with a prefix.
     Rule {
         clues: &[
@@ -71,14 +71,14 @@ static RULES: [Rule; 6] = [
         }),
         confirm: |_, token| !is_words(token),
     },
-    // A private key, even where an excerpt has cut off its first or its last line.
+    // A private key, even where an excerpt has cut off its first or its last line, or a diff has put marks before each.
     Rule {
         clues: &["private key"],
         pattern: LazyLock::new(|| {
             compile(
                 r"( -----BEGIN[A-Z0-9\x20]*PRIVATE\x20KEY[A-Z\x20]*-----
-                      (?: (?s:.)*? -----END[A-Z0-9\x20]*----- | (?: (?:\s|\\n)+ [A-Za-z0-9+/=]{16,} )+ )
-                  | (?: [A-Za-z0-9+/=]+ \r?\n )+ -----END[A-Z0-9\x20]*PRIVATE\x20KEY[A-Z\x20]*----- )",
+                      (?: (?s:.)*? -----END[A-Z0-9\x20]*----- | (?: (?s:.){1,80}? [A-Za-z0-9+/=]{16,} )+ )
+                  | (?: [A-Za-z0-9+/=]{16,} (?s:.){1,60}? )+ -----END[A-Z0-9\x20]*PRIVATE\x20KEY[A-Z\x20]*----- )",
             )
         }),
         confirm: |_, _| true,
@@ -107,6 +107,16 @@ static RULES: [Rule; 6] = [
         }),
         confirm: |_, value| !is_placeholder(value) && !is_words(value),
     },
+    // In an environment file or on a command line, a value runs to the next space, whatever it holds.
+    Rule {
+        clues: &["password=", "passwd=", "_pass=", "secret=", "token=", "_key="],
+        pattern: LazyLock::new(|| {
+            compile(
+                r#"(?: PASSW(?:OR)?D | _PASS | SECRET | TOKEN | (?:API|ACCESS|SECRET)_KEY ) = ([^\s"'`=][^\s"'`]{5,})"#,
+            )
+        }),
+        confirm: |_, value| !is_placeholder(value) && is_mixed(value),
+    },
     // A value assigned to a name that says it is secret.
     Rule {
         clues: &["pass", "pwd", "secret", "token", "key", "credential", "_auth"],
@@ -134,19 +144,35 @@ fn is_assigned_secret(found: &Captures, value: &[u8]) -> bool {
     }
     let is_code = value.iter().any(|byte| b"([<".contains(byte)) || value.windows(2).any(|pair| pair == b"::");
     let is_variable = sign == b"=" && (is_password || name.iter().all(|byte| !byte.is_ascii_lowercase()));
-    let names_itself = value
-        .to_ascii_lowercase()
-        .split(|&byte| byte == b')')
-        .next()
-        .is_some_and(|argument| argument.ends_with(&name.to_ascii_lowercase()));
-    let is_mixed =
-        value.iter().any(u8::is_ascii_digit) && value.iter().any(u8::is_ascii_alphabetic) && !is_words(value);
-    !is_code && (is_mixed || (is_variable && !names_itself))
+    let argument = value.split(|&byte| byte == b')').next().unwrap_or_default();
+    let names_itself = is_words(argument)
+        && memchr::memmem::find(&argument.to_ascii_lowercase(), &name.to_ascii_lowercase()).is_some();
+    !is_code && (is_mixed(value) || (is_variable && !names_itself))
 }
 
-/// `$NAME`, `<name>`, `{{name}}`, `%s`, `****`, and our own mark.
+/// Letters and digits together, other than in the name of an algorithm or an encoding.
+fn is_mixed(value: &[u8]) -> bool {
+    const JARGON: &str = "aes128 aes256 argon2 argon2id base32 base64 ed25519 es256 hs256 md5 oauth2 pbkdf2 rs256 \
+                          sha1 sha256 sha512 utf8 uuid4 x509";
+    let is_known =
+        |part: &[u8]| is_words(part) || JARGON.split(' ').any(|word| part.eq_ignore_ascii_case(word.as_bytes()));
+    value.iter().any(u8::is_ascii_digit)
+        && value.iter().any(u8::is_ascii_alphabetic)
+        && !value.split(|byte| b"-_.)".contains(byte)).all(is_known)
+}
+
+/// `$NAME`, `<name>`, `{{name}}`, `%s`, `%NAME%`, `****`, and our own mark. A password may merely start that way.
 fn is_placeholder(value: &[u8]) -> bool {
-    matches!(value, [b'<' | b'{' | b'%' | b'*' | b'[', ..] | [b'$', b'{' | b'(' | b'A'..=b'Z', ..])
+    let has_no_digit = || !value.iter().any(u8::is_ascii_digit);
+    match value {
+        [b'$', b'{' | b'(', ..] | [b'{', b'{', ..] | [b'<', .., b'>'] | [b'{', .., b'}'] | [b'%', .., b'%'] => true,
+        [b'$', name @ ..] => {
+            name.first().is_some_and(u8::is_ascii_uppercase)
+                && (has_no_digit() || !name.iter().any(u8::is_ascii_lowercase))
+        }
+        [b'<' | b'{' | b'%' | b'*' | b'[', ..] => has_no_digit() || value.starts_with(MARK.as_bytes()),
+        _ => false,
+    }
 }
 
 /// Prose or an identifier: no digit, and no more capitals than camelCase has.
@@ -182,6 +208,11 @@ pub fn redact(text: &str) -> Cow<'_, str> {
         done = end;
     }
     Cow::Owned(clean + &text[done..])
+}
+
+/// The same text however it was saved, without its secrets.
+pub fn tidy(message: &str) -> String {
+    redact(message.trim_start_matches('\u{feff}').replace("\r\n", "\n").trim()).into_owned()
 }
 
 pub fn redact_in_place(text: &mut String) {
@@ -233,6 +264,17 @@ mod tests {
         cases.push((format!("a\n{begin}\n{body}\n{end}\nb"), "a\n[REDACTED]\n\n\nb".into()));
         cases.push((format!("{begin}\n{body}\n{body}"), "[REDACTED]\n\n".into()));
         cases.push((format!("{body}\n{end}"), "[REDACTED]\n".into()));
+        cases.push((format!("- {begin}\n- {body}\n- {body}"), "- [REDACTED]\n\n".into()));
+        cases.push((format!("E   {body}\nE   {body}\nE   {end}"), "E   [REDACTED]\n\n".into()));
+        for (frame, secret) in [
+            ("DB_PASSWORD={}", "$Tr0ngPassw0rd"),
+            ("DB_PASSWORD={}", "Xk9(pq2LmZ8w"),
+            ("DB_PASSWORD={}", "ab;Zk39fLq0pW"),
+            ("password = \"{}\"", "*Zk39fLq0pW"),
+            ("postgres://u:{}@h/db", "%40bc123XYZ9"),
+        ] {
+            cases.push((frame.replace("{}", secret), frame.replace("{}", MARK)));
+        }
         cases
     }
 
@@ -254,6 +296,8 @@ mod tests {
             "API_KEY=$API_KEY PWD=/srv/app2 https://user:${PASS}@host",
             "The task-runner-for-the-whole-cluster uses bearer authentication; the password is required",
             "npm_package_version=1.2.3",
+            "The token is sha256-hashed before storage. Set password: argon2id, never md5",
+            "login(password=user.password_hash) with TOKEN=$S3_TOKEN or SECRET=<your-s3-secret>",
         ] {
             assert_eq!(redact(text), text);
         }

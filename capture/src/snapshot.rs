@@ -14,7 +14,7 @@ use crate::{
     digest,
     git::{Guard, Layout, text},
     paths::{self, Content},
-    redact::redact,
+    redact::{MARK, redact},
 };
 
 const FILES: usize = 1000;
@@ -46,6 +46,8 @@ pub struct Snapshot {
 pub struct Dirty {
     pub path: String,
     pub untracked: bool,
+    #[serde(default)]
+    pub executable: bool,
     /// Of the redacted text, or of the bytes where it isn't text. `None` for a deleted file.
     pub digest: Option<String>,
     #[serde(default, skip_serializing_if = "Option::is_none")]
@@ -76,6 +78,9 @@ impl Snapshot {
         ];
         let mut records = BufReader::new(guard.git.start(arguments)?);
         let mut snapshot = Self { worktree: layout.worktree_name(), ..Self::clean(Position::default()) };
+        // Status counts stashes only since git 2.35.
+        let stash_log = fs::read(layout.common_dir.join("logs/refs/stash")).unwrap_or_default();
+        snapshot.stashes = memchr::memchr_iter(b'\n', &stash_log).count() as u32;
         let mut room = ALL_TEXT_BYTES;
         for record in (&mut records).split(0) {
             let record = record?;
@@ -127,7 +132,10 @@ impl Snapshot {
             }
         };
         *room -= kept.as_ref().map_or(0, String::len);
-        self.dirty.push(Dirty { path: redact(&text(path)).into_owned(), untracked, digest, text: kept });
+        // Two edits of a secret look the same once it is redacted.
+        self.exact &= untracked || !kept.as_ref().is_some_and(|text| text.contains(MARK));
+        let executable = fs::symlink_metadata(root.join(&name)).is_ok_and(|it| platform::is_executable(&it));
+        self.dirty.push(Dirty { path: redact(&text(path)).into_owned(), untracked, executable, digest, text: kept });
     }
 
     /// What a command ran on, given the trees at its start (`self`) and its end. Untracked files that were written

@@ -2,7 +2,7 @@
 
 use std::io::{BufRead, Read};
 
-use hookctl_wire::{Error, limits};
+use hookctl_wire::{Error, Result, limits, message};
 use serde::Deserialize;
 use serde_json::{Value, json};
 
@@ -23,7 +23,7 @@ pub struct Params {
 
 pub enum Incoming {
     Message(Envelope, Vec<u8>),
-    Oversized(Envelope),
+    Refused(Envelope, Error),
 }
 
 impl Envelope {
@@ -43,11 +43,17 @@ impl Envelope {
                 let mut whole = serde_json::Deserializer::from_reader(line.as_slice().chain(&mut *input));
                 let envelope = Self::deserialize(&mut whole).unwrap_or_default();
                 input.skip_until(b'\n').ok()?;
-                return Some(Incoming::Oversized(envelope));
+                let error = Error::invalid("the request is over the limit of 1 MB")
+                    .hint("A message may hold 64 KB and a query 4 KB; send less.");
+                return Some(Incoming::Refused(envelope, error));
             }
             line.push(b'\n');
         }
-        Some(Incoming::Message(Self::of(&line), line))
+        let envelope = Self::of(&line);
+        Some(match envelope.is_request().then(|| checked(&line)).transpose() {
+            Ok(checked) => Incoming::Message(envelope, checked.unwrap_or(line)),
+            Err(error) => Incoming::Refused(envelope, error),
+        })
     }
 
     pub fn is(&self, method: &str) -> bool {
@@ -70,4 +76,19 @@ impl Envelope {
         };
         format!("{reply}\n").into_bytes()
     }
+}
+
+/// The daemon would leave a request that it can't read unanswered, and its client waiting for ever.
+fn checked(line: &[u8]) -> Result<Vec<u8>> {
+    let mut request: Value = serde_json::from_slice(line).map_err(|error| {
+        Error::invalid(format!("the request can't be read: {error}")).hint("Look for half an emoji or a huge number.")
+    })?;
+    if request["jsonrpc"] != "2.0" || !(request["id"].is_string() || request["id"].is_i64()) {
+        return Err(Error::invalid("the request is not JSON-RPC 2.0 with a string or a whole number for its id"));
+    }
+    // Some clients write "no arguments" as null.
+    if let Some(params) = request.get_mut("params").and_then(Value::as_object_mut) {
+        params.retain(|_, value| !value.is_null());
+    }
+    Ok(message::encode(&request)?)
 }

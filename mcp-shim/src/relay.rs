@@ -97,11 +97,7 @@ impl Relay {
     fn forward(&mut self, incoming: Incoming) -> io::Result<()> {
         let (envelope, line) = match incoming {
             Incoming::Message(envelope, line) => (envelope, line),
-            Incoming::Oversized(envelope) => {
-                let error = Error::invalid("the request is over the limit of 1 MB")
-                    .hint("A message may hold 64 KB and a query 4 KB; send less.");
-                return tell_client(&envelope.refusal(&error));
-            }
+            Incoming::Refused(envelope, error) => return tell_client(&envelope.refusal(&error)),
         };
         if envelope.is("notifications/cancelled") {
             let cancelled = envelope.params.as_ref().and_then(|params| params.request_id.as_ref());

@@ -29,7 +29,7 @@ impl Excerpt {
             self.trim();
         }
         self.last_line = self.tail.len();
-        self.tail.push_str(text::clip(line, LINE));
+        self.tail.push_str(text::clip_words(line, LINE));
         if line.len() > LINE {
             self.tail.push('…');
         }

@@ -63,8 +63,13 @@ impl Case {
     pub fn say(&mut self, line: &str) {
         let redundant = line.is_empty() && (self.message.is_empty() || self.message.ends_with("\n\n"));
         if !redundant && self.message.len() < MAX_MESSAGE {
-            self.message.push_str(text::clip(line, MAX_MESSAGE - 1 - self.message.len()));
+            let kept = text::clip_words(line, MAX_MESSAGE - 1 - self.message.len());
+            self.message.push_str(kept);
             self.message.push('\n');
+            if kept.len() < line.len() {
+                // Blank lines, which the report trims, take the room that a later line could otherwise slip into.
+                self.message.push_str(&"\n".repeat(MAX_MESSAGE - self.message.len()));
+            }
         }
     }
 
@@ -99,7 +104,7 @@ fn bounded_name(name: &str) -> String {
     }
     let mut hasher = DefaultHasher::new();
     name.hash(&mut hasher);
-    format!("{}…{:016x}", text::clip(name, MAX_NAME - 20), hasher.finish())
+    format!("{}…{:016x}", text::clip_words(name, MAX_NAME - 20), hasher.finish())
 }
 
 #[derive(Clone, Copy, Default, PartialEq)]

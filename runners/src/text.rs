@@ -6,6 +6,18 @@ pub fn clip(text: &str, limit: usize) -> &str {
     &text[..text.floor_char_boundary(limit)]
 }
 
+/// At most `limit` bytes, without the start of a word that the limit cuts: redaction may not know half a secret.
+#[inline]
+pub fn clip_words(text: &str, limit: usize) -> &str {
+    const LONGEST_WORD: usize = 300;
+    let start = clip(text, limit);
+    if start.len() == text.len() {
+        return text;
+    }
+    let kept = start.trim_end_matches(|c: char| c.is_ascii_graphic() && !"\"',".contains(c));
+    if start.len() - kept.len() > LONGEST_WORD { start } else { kept }
+}
+
 /// A leading number and what follows it.
 pub fn number(text: &str) -> Option<(u64, &str)> {
     let digits = text.bytes().take_while(u8::is_ascii_digit).count();

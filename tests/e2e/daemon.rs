@@ -113,7 +113,7 @@ fn a_client_that_sends_without_end_is_cut_off() {
     let world = World::new();
     let repo = world.repo("shop");
     let pid = world.daemon();
-    for opening in ["", "{\"version\":\"0.1.0\"}\n", "{\"version\":\"0.1.0\",\"mcp\":{}}\n"] {
+    for opening in ["", "{\"version\":\"0.1.0\"}\n"] {
         let mut stream = UnixStream::connect(world.state.join("daemon.sock")).unwrap();
         stream.write_all(opening.as_bytes()).unwrap();
         let megabyte = vec![b'x'; 1 << 20];

@@ -44,7 +44,10 @@ impl Home {
 
     /// Creates the folder if need be, and makes sure that only its owner can enter it.
     pub fn create(&self) -> Result<()> {
-        platform::create_private_dir(&self.0).map_err(|error| {
+        let is_new = !self.0.exists();
+        // A home folder may be a repository, and git must never offer what is here to be read or committed.
+        let hide = |()| if is_new { fs::write(self.0.join(".gitignore"), "*\n") } else { Ok(()) };
+        platform::create_private_dir(&self.0).and_then(hide).map_err(|error| {
             Error::file("use the state folder", &self.0, error).hint("Set HOOKCTL_HOME to a folder that you own.")
         })
     }

@@ -16,7 +16,8 @@ const DEADLINE: Duration = Duration::from_secs(120);
 
 /// Settings that would run a program, write the index, or change the shape of git's output.
 const OVERRIDES: &[&str] = &[
-    "core.fsmonitor=false",
+    // Old versions would take `false` for a program.
+    "core.fsmonitor=",
     "core.quotePath=false",
     "color.ui=false",
     "color.status=false",
@@ -76,7 +77,7 @@ impl Git {
         &self.dir
     }
 
-    /// Overrides one setting. It travels in the environment, where a key may hold any character and reaches submodules.
+    /// Overrides one setting. With `--config-env` a key may hold any character, and it reaches submodules.
     #[must_use]
     pub fn with(mut self, key: impl Into<OsString>, value: impl Into<OsString>) -> Self {
         self.settings.push((key.into(), value.into()));
@@ -109,9 +110,10 @@ impl Git {
         for name in INHERITED {
             command.env_remove(name);
         }
-        command.env("GIT_CONFIG_COUNT", self.settings.len().to_string());
         for (n, (key, value)) in self.settings.iter().enumerate() {
-            command.env(format!("GIT_CONFIG_KEY_{n}"), key).env(format!("GIT_CONFIG_VALUE_{n}"), value);
+            let variable = format!("HOOKCTL_GIT_SETTING_{n}");
+            command.arg(OsString::from_iter(["--config-env=".as_ref(), &**key, format!("={variable}").as_ref()]));
+            command.env(variable, value);
         }
         // English messages, UTF-8 for case-insensitive matching, and no transport even where the config allows one.
         command.envs([
@@ -121,6 +123,8 @@ impl Git {
             ("GIT_ALLOW_PROTOCOL", ""),
             ("GIT_TERMINAL_PROMPT", "0"),
             ("GIT_FLUSH", "0"),
+            // One ref to a missing object must not hide the others.
+            ("GIT_REF_PARANOIA", "0"),
         ]);
         command.args(args).stdin(Stdio::null());
         command
@@ -164,9 +168,13 @@ impl Git {
         let text = String::from_utf8_lossy(stderr);
         let said = text.trim();
         let error = Error::failed(format!("git: {}", said.strip_prefix("fatal: ").unwrap_or(said)));
-        if said.contains("lazy fetching") || said.contains("promisor") {
+        // Each version of git has its own words for it.
+        if ["lazy fetching", "promisor", "' not allowed", "Cannot read blob", "unable to read"]
+            .iter()
+            .any(|words| said.contains(words))
+        {
             return error.hint(
-                "This partial clone lacks objects, and hookctl never fetches. Run the same query with git once.",
+                "An object is missing, as in a partial clone, and hookctl never fetches. Run the same query with git once.",
             );
         }
         error

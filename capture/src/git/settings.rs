@@ -58,6 +58,16 @@ impl Settings {
             .any(|setting| setting.key.ends_with(b".promisor") || setting.key == b"extensions.partialclone")
     }
 
+    /// The setting that has git keep its refs or its work tree in a place where nothing would be watching.
+    pub fn diversion(&self, layout: &Layout) -> Option<&'static str> {
+        let is_root =
+            |folder: &String| layout.git_dir.join(folder).canonicalize().is_ok_and(|real| real == layout.root);
+        if layout.git_dir == layout.common_dir && self.get("core.worktree").is_some_and(|folder| !is_root(&folder)) {
+            return Some("core.worktree");
+        }
+        self.get("extensions.refstorage").filter(|storage| storage.contains("://")).map(|_| "extensions.refStorage")
+    }
+
     /// Files that change git's answers without an event in a watched folder, whether or not they exist yet.
     pub fn outside_files(&self) -> BTreeSet<PathBuf> {
         let home = Home::user_folder().unwrap_or_default();
@@ -92,6 +102,7 @@ impl Settings {
 }
 
 fn expand(base: &Path, value: &[u8]) -> PathBuf {
+    let value = value.strip_prefix(b":(optional)").unwrap_or(value);
     match value.strip_prefix(b"~/") {
         Some(rest) => Home::user_folder().unwrap_or_default().join(platform::os_string(rest)),
         None => base.join(platform::os_string(value)),

@@ -12,6 +12,9 @@ use hookctl_capture::{
 };
 use hookctl_wire::{Error, Result, limits};
 
+/// The names that projects give their main line of work.
+pub const TRUNKS: [&str; 5] = ["main", "master", "trunk", "develop", "dev"];
+
 #[derive(Debug, Default)]
 pub struct Refs {
     /// Full name to commit, with tags peeled.

@@ -61,12 +61,12 @@ impl Query {
         words.extend((is_plain_path || self.merges == Some(false)).then(|| "--no-merges".into()));
         words.extend(self.follow.then(|| "--follow".into()));
         let Some(text) = &self.contains else { return self.run(look, words, visit) };
-        if self.author.is_none() && self.grep.is_none() {
+        if self.author.is_none() && self.grep.is_none() && self.lines.is_none() {
             words.retain(|word| word != "-i");
             words.push(format!("-S{text}"));
             return self.run(look, words, visit);
         }
-        // `-i` would make `-S` ignore case too, so the two kinds of filter are asked for one after the other.
+        // `-i` would make `-S` ignore case too, and `-L` silences it before git 2.54, so it is asked for by itself.
         let mut allowed = HashSet::new();
         Self { contains: None, limit: usize::MAX, ..self.clone() }.ask_git(look, &mut |commit| {
             allowed.insert(commit.hash);
@@ -80,7 +80,9 @@ impl Query {
             left -= 1;
             visit(commit) && left > 0
         };
-        Self { author: None, grep: None, limit: usize::MAX, ..self.clone() }.ask_git(look, visit_allowed)
+        let follow = self.follow || self.lines.is_some();
+        Self { author: None, grep: None, lines: None, follow, limit: usize::MAX, ..self.clone() }
+            .ask_git(look, visit_allowed)
     }
 
     fn run(&self, look: &Look, words: Vec<String>, visit: impl FnMut(Summary) -> bool) -> Result<()> {

@@ -145,7 +145,12 @@ impl Coverage {
         if failure.name.is_some() {
             let may_be_skipped = !self.every_skip_named && self.scope.skipped > usual_skips.max(failure.scope.skipped);
             // Where passes are listed, a different command that doesn't list this one simply didn't run it.
-            let is_whole = self.whole_suite && !self.every_pass_named;
+            let needs_variables = failure
+                .scope
+                .command
+                .as_ref()
+                .is_some_and(|line| line.split(' ').next().is_some_and(|word| word.contains('=')));
+            let is_whole = self.whole_suite && !self.every_pass_named && !needs_variables;
             return self.complete && has_run(&failure.tool) && !may_be_skipped && (is_same_run || is_whole);
         }
         let is_whole = self.whole_suite && self.scope.runner.is_some() && self.scope.runner == failure.scope.runner;

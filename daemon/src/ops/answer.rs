@@ -49,6 +49,9 @@ pub enum Answer {
     Removed {
         id: String,
         how: Removal,
+        /// The run that still holds an erased failure's output.
+        #[serde(skip_serializing_if = "Option::is_none")]
+        quoted_in: Option<String>,
     },
     Exported {
         file: PathBuf,

@@ -12,6 +12,8 @@ use super::{
 use crate::{cache::Key, store::agent_matches};
 
 const NOTES: usize = 8;
+/// Messages beyond the newest few come after every decision.
+const MESSAGES: usize = 2;
 const COMMITS: usize = 4;
 const PINNED: usize = 50;
 const FILES_IN_HAND: usize = 20;
@@ -61,15 +63,20 @@ fn notes(view: &View, in_hand: &[String], depth: usize, agent: Option<&str>) -> 
     }
     let mut latest = Vec::new();
     for kind in [EntryKind::Decision, EntryKind::Message] {
-        for n in view.read(|memory| memory.newest_of(kind, depth * if agent.is_some() { 50 } else { 3 }))? {
+        for (place, n) in view
+            .read(|memory| memory.newest_of(kind, depth * if agent.is_some() { 50 } else { 3 }))?
+            .into_iter()
+            .enumerate()
+        {
             if let Some(entry) = view.live_entry(n)?.filter(|entry| {
                 is_new(&notes, &entry.id) && agent.is_none_or(|agent| agent_matches(&entry.agent, agent))
             }) {
-                latest.push((view.is_elsewhere(&entry.position())?, entry));
+                let can_wait = kind == EntryKind::Message && place >= MESSAGES;
+                latest.push(((view.is_elsewhere(&entry.position())?, can_wait), entry));
             }
         }
     }
-    latest.sort_by_key(|(elsewhere, entry)| (*elsewhere, std::cmp::Reverse(entry.created_at)));
+    latest.sort_by_key(|(rank, entry)| (*rank, std::cmp::Reverse(entry.created_at)));
     notes.truncate(room);
     for (_, entry) in latest.into_iter().take(room - notes.len()) {
         notes.push(view.describe(entry, false)?);

@@ -48,12 +48,18 @@ pub fn receive(view: &View, record: &serde_json::Value) -> Result<Answer> {
 }
 
 pub fn remember(view: &View, note: &Note) -> Result<Answer> {
+    let kind = note.kind.as_deref().map_or(Ok(EntryKind::Decision), str::parse)?;
+    if !kind.is_note() {
+        return Err(
+            Error::invalid(format!("a {kind} is captured, not remembered")).hint("Use the type decision or message.")
+        );
+    }
     let input = Input {
         message: Some(note.message.clone()),
         files: note.files.clone(),
         tags: note.tags.clone(),
         supersedes: note.supersedes.clone(),
-        ..Input::new(note.kind.as_deref().map_or(Ok(EntryKind::Decision), str::parse)?, view.caller.agent.clone())
+        ..Input::new(kind, view.caller.agent.clone())
     };
     let prepared = prepare::prepare(view.look.layout(), &view.cwd, input)?;
     store(view, prepared.capture, Source::Mcp, prepared.warnings)
@@ -116,6 +122,9 @@ fn store_entry(
     let twin = view.read(|memory| memory.twin(&entry))?;
     let known = twin.is_some();
     if let Some(twin) = twin {
+        if source == Source::Mcp {
+            entries::refuse_to_revive(view, &twin)?;
+        }
         fold(view, &mut entry, twin)?;
     }
     let run = draft.run.as_ref().zip(draft.snapshot.as_ref());
@@ -177,7 +186,7 @@ fn entry_of(view: &View, id: String, at: Timestamp, agent: String, draft: &Draft
         (None, None) => {
             let subject = || {
                 crate::git::log::commit(&view.look.git, commit.as_deref().unwrap_or("HEAD"))
-                    .map(|commit| prepare::tidy(&commit.subject))
+                    .map(|commit| hookctl_capture::redact::tidy(&commit.subject))
             };
             (message.map_or_else(subject, Ok)?, None)
         }
@@ -210,7 +219,14 @@ fn fold(view: &View, entry: &mut Entry, twin: Entry) -> Result<()> {
     if entry.kind.is_run() {
         (entry.repeats, entry.created_at) = (twin.repeats.saturating_add(1), entry.created_at.max(twin.created_at));
     } else {
-        if !view.is_elsewhere(&twin.position())? && entry.files == twin.files {
+        if view.is_elsewhere(&twin.position())? {
+            // Stated on two branches, it holds from where they part.
+            if let Some((ours, theirs)) = entry.commit.as_ref().zip(twin.commit.as_ref())
+                && let Some(fork) = view.look.git.answer(["merge-base", ours, theirs])?
+            {
+                (entry.commit, entry.branch) = (Some(fork), None);
+            }
+        } else if entry.files == twin.files {
             (entry.commit, entry.branch) = (twin.commit, twin.branch);
         }
         (entry.agent, entry.created_at) = (twin.agent, twin.created_at);

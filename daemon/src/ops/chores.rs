@@ -21,7 +21,7 @@ pub fn is_too_wide_to_read_ahead(layout: &Layout) -> bool {
 
 /// With `overdue`, what protects and bounds the store is done even if requests never pause.
 pub fn run(daemon: &Daemon, overdue: bool) {
-    spool::drain(daemon);
+    spool::drain(daemon, None);
     daemon.repos.close_idle();
     daemon.meaning.unload_if_idle();
     for repo in daemon.repos.open_repos() {

@@ -9,7 +9,7 @@ use super::{
 };
 use crate::{
     dates::{self, Day},
-    git::objects,
+    git::{objects, short},
     memory::{entry::Entry, failure::Failure},
 };
 
@@ -61,6 +61,20 @@ fn refuse_if_pinned(entry: &Entry) -> Result<()> {
         .hint("Follow it, or ask them to change it with the `hookctl` command."))
 }
 
+/// Stating an entry again brings it back, which an agent may not do where a pinned rule is on either side.
+pub fn refuse_to_revive(view: &View, twin: &Entry) -> Result<()> {
+    for successor in view.superseded_by(&twin.id)? {
+        if twin.pinned || view.read(|memory| memory.entries_by_id(&successor))?.iter().any(|entry| entry.pinned) {
+            return Err(Error::invalid(format!(
+                "a person has replaced that note, or its pinned rule, with {}",
+                short(&successor)
+            ))
+            .hint("Follow the newer one, or ask them to change it with the `hookctl` command."));
+        }
+    }
+    Ok(())
+}
+
 /// The whole id of an entry that is to be superseded.
 pub fn replaceable(view: &View, typed: &str, by_agent: bool) -> Result<String> {
     let Item::Entry(entry) = find(view, typed)? else {
@@ -91,17 +105,33 @@ pub fn hide(view: &View, typed: &str) -> Result<Answer> {
     let Item::Entry(entry) = find(view, typed)? else { return failures::resolve(view, typed, None) };
     refuse_if_pinned(&entry)?;
     view.write(|memory| memory.hide(&entry.id))?;
-    Ok(Answer::Removed { id: entry.id, how: Removal::Hidden })
+    Ok(Answer::Removed { id: entry.id, how: Removal::Hidden, quoted_in: None })
 }
 
 pub fn erase(view: &View, typed: &str) -> Result<Answer> {
     let _intake = view.repo.intake.lock();
-    let id = match find(view, typed)? {
-        Item::Entry(entry) => entry.id,
-        Item::Failure(failure) => failure.id,
+    let (id, run) = match lookup(view, typed)? {
+        Some(Item::Entry(entry)) => (entry.id, None),
+        Some(Item::Failure(failure)) => (failure.id, Some(failure.run)),
+        None => {
+            // An earlier attempt may have removed the entry and then failed to rewrite the file.
+            let id = prefix(typed)?;
+            if view.read(|memory| memory.is_erased(&id))? {
+                view.repo.store()?.compact()?;
+                return Err(
+                    Error::invalid(format!("{id} has been erased already")).hint("None of its text is left on disk.")
+                );
+            }
+            return Err(unknown(typed));
+        }
     };
     view.repo.store()?.erase(&id)?;
-    Ok(Answer::Removed { id, how: Removal::Erased })
+    let quoted_in = run.map(|run| view.read(|memory| memory.entries_by_id(&run))).transpose()?;
+    Ok(Answer::Removed {
+        id,
+        how: Removal::Erased,
+        quoted_in: quoted_in.and_then(|mut runs| runs.pop()).map(|run| run.id),
+    })
 }
 
 pub fn stats(view: &View) -> Result<Answer> {

@@ -1,6 +1,6 @@
 //! `failures` and `resolve`.
 
-use hookctl_capture::prepare::tidy;
+use hookctl_capture::redact::tidy;
 use hookctl_wire::{Error, Result, limits};
 use jiff::{SignedDuration, Timestamp};
 
@@ -53,5 +53,5 @@ pub fn resolve(view: &View, typed: &str, message: Option<&str>) -> Result<Answer
     };
     failure.resolve(Timestamp::now(), tidy(message.unwrap_or_default()));
     view.write(|memory| memory.put_failure(&failure))?;
-    Ok(Answer::Removed { id: failure.id, how: Removal::Resolved })
+    Ok(Answer::Removed { id: failure.id, how: Removal::Resolved, quoted_in: None })
 }

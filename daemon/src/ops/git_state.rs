@@ -43,6 +43,8 @@ pub fn skipped_filters(guard: &Guard) -> Option<String> {
 
 pub fn branches(view: &View, remote: bool) -> Result<Answer> {
     let page = view.paged(("branches", remote), |pager| {
+        // Reading the settings is what puts them, and a ref store in another folder, under watch.
+        view.look.settings()?;
         let format = "--format=%(symref)%00%(HEAD)%00%(refname:lstrip=2)%00%(objectname)%00%(upstream:lstrip=2)%00\
                       %(upstream:track,nobracket)%00%(committerdate:short)%00%(subject)";
         let arguments = ["for-each-ref", "--sort=-committerdate", format, "refs/heads"]

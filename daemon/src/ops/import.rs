@@ -41,11 +41,23 @@ pub fn import(view: &View, file: &Path, search: &Search) -> Result<Answer> {
             refused(why).hint("Nothing was stored. `hookctl export` takes filters, to write a large memory in parts.")
         );
     }
+    // Closing any descriptor of a live database would cancel this process's locks on it.
+    let stores = view.repo.folder.parent().and_then(|folder| folder.canonicalize().ok());
+    if stores.is_some_and(|stores| file.canonicalize().is_ok_and(|file| file.starts_with(stores))) {
+        return Err(refused("it is part of hookctl's own store").hint("Write an export with `hookctl export`."));
+    }
     let selection = Selection::new(view, search)?;
     let _intake = view.repo.intake.lock();
     let imported = view.write(|memory| {
-        let mut importer =
-            Importer { memory, selection, limit: search.limit, analyzer: Analyzer::new(), counts: Imported::default() };
+        let known = memory.failures(true)?.into_iter().map(|failure| (failure.signature(), failure)).collect();
+        let mut importer = Importer {
+            memory,
+            selection,
+            limit: search.limit,
+            known,
+            analyzer: Analyzer::new(),
+            counts: Imported::default(),
+        };
         let mut number = 0;
         read(file, &mut |list, record| {
             number += 1;
@@ -149,6 +161,8 @@ struct Importer<'a> {
     memory: &'a Memory<'a>,
     selection: Selection,
     limit: Option<usize>,
+    /// The failures that were here before, each with its signature.
+    known: Vec<(u64, Failure)>,
     analyzer: Analyzer,
     counts: Imported,
 }
@@ -230,12 +244,21 @@ impl Importer<'_> {
         limits::check_count("tags", entry.tags.len(), limits::TAGS)?;
         let is_wanted =
             self.selection.takes_entry(&entry) && self.limit.is_none_or(|limit| self.counts.entries < limit as u64);
-        if !is_wanted || self.memory.is_erased(&entry.id)? || !self.memory.entries_by_id(&entry.id)?.is_empty() {
+        let is_erased = self.memory.is_erased(&entry.id)? || self.memory.is_erased(&entry.digest())?;
+        if !is_wanted || is_erased || !self.memory.entries_by_id(&entry.id)?.is_empty() {
             self.counts.skipped += 1;
             return Ok(());
         }
-        self.counts.entries += 1;
-        self.memory.put(&entry, &mut self.analyzer)
+        let Some(mut twin) = self.memory.twin(&entry)?.filter(|_| entry.kind.is_note()) else {
+            self.counts.entries += 1;
+            return self.memory.put(&entry, &mut self.analyzer);
+        };
+        // The same note was made here too, and stands in for this one.
+        self.counts.skipped += 1;
+        self.memory.redirect_successors(&entry.id, &twin.id)?;
+        twin.pinned |= entry.pinned;
+        twin.supersedes.extend(entry.supersedes.into_iter().filter(|old| *old != twin.id));
+        self.memory.put(&twin, &mut self.analyzer)
     }
 
     fn add_failure(&mut self, mut failure: Failure) -> Sql<()> {
@@ -251,6 +274,15 @@ impl Importer<'_> {
         {
             self.counts.skipped += 1;
             return Ok(());
+        }
+        let signature = failure.signature();
+        if let Some((_, ours)) =
+            self.known.iter_mut().find(|(known, ours)| *known == signature && ours.is_same_as(&failure))
+        {
+            // What was seen here stands, but how someone else fixed it is worth having.
+            self.counts.skipped += 1;
+            ours.fix = ours.fix.take().or(failure.fix);
+            return self.memory.put_failure(ours);
         }
         self.counts.failures += 1;
         self.memory.put_failure(&failure)

@@ -50,11 +50,13 @@ pub struct Daemon {
     blamer: Blamer,
     pages: Cache<Arc<Page>>,
     prints: Cache<Arc<Print>>,
-    /// Whether a tree contains some work, and whether a conversation has been told of a file.
+    /// Whether a tree contains some work.
     verdicts: Cache<bool>,
+    /// Whether a conversation has been told of a file.
+    reminded: Cache<bool>,
     /// How often each conversation has started afresh.
     conversations: Cache<u32>,
-    spool: Mutex<spool::Stuck>,
+    stuck: Mutex<spool::Stuck>,
     last_request: Mutex<Instant>,
 }
 
@@ -67,8 +69,9 @@ impl Daemon {
             pages: Cache::new(4 << 20),
             prints: Cache::new(2 << 20),
             verdicts: Cache::new(2 << 20),
+            reminded: Cache::new(1 << 20),
             conversations: Cache::new(200 << 10),
-            spool: Mutex::default(),
+            stuck: Mutex::default(),
             last_request: Mutex::new(Instant::now()),
             home,
         }
@@ -107,10 +110,12 @@ impl Caller {
 
 pub fn run(daemon: &Daemon, caller: &Caller, op: Op) -> Result<Answer> {
     *daemon.last_request.lock() = Instant::now();
-    spool::drain(daemon);
     match op {
         Op::Status => setup::health(daemon, false),
-        Op::Check => setup::health(daemon, true),
+        Op::Check => {
+            spool::drain(daemon, None);
+            setup::health(daemon, true)
+        }
         Op::Install { wait } => setup::install(daemon, caller, wait),
         Op::Uninstall { purge } => {
             daemon.repos.unregister(&caller.repo, purge).map(|changed| Answer::Uninstalled { changed })
@@ -118,6 +123,7 @@ pub fn run(daemon: &Daemon, caller: &Caller, op: Op) -> Result<Answer> {
         op => {
             let layout = Layout::find(&caller.repo)?;
             let repo = daemon.repos.find(&layout)?;
+            spool::drain(daemon, Some(&repo.id));
             let attempt = || in_repository(&View::new(daemon, caller, Arc::clone(&repo), &layout), &op);
             match attempt() {
                 // The next look at a damaged index starts a new one.

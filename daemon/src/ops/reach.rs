@@ -8,14 +8,13 @@ use hookctl_wire::Result;
 use super::view::View;
 use crate::{
     cache::Key,
-    git::{objects, work},
+    git::{objects, refs::TRUNKS, work},
     memory::failure::TreeRef,
 };
 
-/// A note made on one of these is about the project, not about whatever is committed there next.
-const TRUNKS: [&str; 5] = ["main", "master", "trunk", "develop", "dev"];
 const DEADLINE: Duration = Duration::from_secs(10);
 
+/// A note made there is about the project, not about whatever is committed next.
 fn is_on_trunk(position: &Position) -> bool {
     position.branch.as_ref().is_some_and(|branch| TRUNKS.contains(&branch.as_str()))
 }
@@ -45,8 +44,7 @@ impl View<'_> {
     /// Whether the tree `asking` contains the work, committed or not, of the tree `failing`.
     pub fn contains_tree(&self, asking: &TreeRef, failing: &TreeRef) -> Result<bool> {
         let is_same_folder = asking.worktree == failing.worktree;
-        let is_same_commit = asking.position.commit == failing.position.commit;
-        if failing.is_dirty && is_same_folder && is_same_commit && asking.stashes > failing.stashes {
+        if failing.is_dirty && is_same_folder && asking.stashes > failing.stashes && self.is_stashed(asking, failing)? {
             return Ok(false);
         }
         if failing.is_dirty && !is_same_folder {
@@ -58,9 +56,39 @@ impl View<'_> {
                 return Ok(false);
             }
         }
-        self.contains(&asking.position, &failing.position, if failing.is_dirty { "dirty" } else { "clean" }, || {
-            Ok(failing.is_dirty)
-        })
+        let moved = self.branch_that_took(&asking.position, &failing.position)?;
+        self.contains(
+            &asking.position,
+            moved.as_ref().unwrap_or(&failing.position),
+            if failing.is_dirty { "dirty" } else { "clean" },
+            || Ok(failing.is_dirty),
+        )
+    }
+
+    /// Whether one of the stashes made since may hold the failing edits. Its first parent is where it was made.
+    fn is_stashed(&self, asking: &TreeRef, failing: &TreeRef) -> Result<bool> {
+        if asking.position.commit == failing.position.commit {
+            return Ok(true);
+        }
+        let newest = format!("-{}", asking.stashes - failing.stashes);
+        let parents = self.look.git.answer(["log", "--walk-reflogs", "--format=%P", &newest, "refs/stash", "--"])?;
+        Ok(parents.is_some_and(|parents| {
+            parents.lines().any(|line| line.split(' ').next() == failing.position.commit.as_deref())
+        }))
+    }
+
+    /// Where the failing commit lives on, if its branch has been reset and another still holds it.
+    fn branch_that_took(&self, asking: &Position, failing: &Position) -> Result<Option<Position>> {
+        let commits = failing.commit.as_ref().zip(asking.commit.as_ref()).filter(|_| asking.branch == failing.branch);
+        let Some((commit, head)) = commits else { return Ok(None) };
+        let commit = self.read(|memory| memory.rewritten(commit))?;
+        if self.is_ancestor(&commit, head)? {
+            return Ok(None);
+        }
+        let holders =
+            ["for-each-ref", "--count=1", "--format=%(refname:lstrip=2)", "--contains", &commit, "refs/heads"];
+        let branch = self.look.git.answer(holders)?.filter(|branch| !branch.is_empty());
+        Ok(branch.map(|branch| Position { commit: Some(commit), branch: Some(branch) }))
     }
 
     /// Where `is_ahead`, the work in question wasn't committed yet, and is taken to be the branch's next commit.

@@ -221,9 +221,13 @@ pub fn remind(view: &View, conversation: &str, files: &[PathBuf]) -> Result<Answ
     let starts = view.daemon.conversations.get(Key::of(conversation));
     let key = |path: &String| Key::of(("reminded", conversation, starts, view.look.root(), path));
     let mut paths: Vec<_> = files.iter().filter_map(|file| view.path(file.to_str()?).ok()).collect();
-    paths.retain(|path| view.daemon.verdicts.get(key(path)).is_none());
-    paths.iter().for_each(|path| view.daemon.verdicts.put(key(path), true, 0));
-    let (entries, failures) =
-        aside(view, &paths.iter().take(ASIDE_FILES).map(|path| Subject::notes_on(path)).collect::<Vec<_>>())?;
+    paths.retain(|path| view.daemon.reminded.get(key(path)) != Some(true));
+    let mark = |is_told| paths.iter().for_each(|path| view.daemon.reminded.put(key(path), is_told, 0));
+    mark(true);
+    let subjects: Vec<_> = paths.iter().take(ASIDE_FILES).map(|path| Subject::notes_on(path)).collect();
+    // A hook that has given up waiting told the agent nothing, so the next edit tries again.
+    let (entries, failures) = aside(view, &subjects)
+        .and_then(|found| view.look.cancel.check().map(|()| found))
+        .inspect_err(|_| mark(false))?;
     Ok(Answer::Reminder(Recall { path: paths.join(", "), entries, failures, ..Recall::default() }))
 }

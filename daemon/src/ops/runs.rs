@@ -141,6 +141,18 @@ impl Judge<'_> {
         Ok(change)
     }
 
+    /// An imported failure comes without its snapshot.
+    fn change_from_commit_of(&self, failing: &TreeRef) -> Result<Fix> {
+        if self.view.read(|memory| memory.snapshot(&failing.snapshot))?.is_some() {
+            return Ok(Fix::default());
+        }
+        let mut change = self.view.compare(&Snapshot::clean(failing.position.clone()), self.snapshot)?;
+        if failing.is_dirty {
+            change.patch.insert_str(0, "(partial: the uncommitted edits of the failing run are not known here)\n");
+        }
+        Ok(change)
+    }
+
     /// Whether a result that differs from the last one comes from identical content.
     fn is_flip(&self, failure: &Failure, passed: bool) -> Result<bool> {
         failure
@@ -233,7 +245,10 @@ impl Judge<'_> {
         let Some(failing) = failure.pass(self.at, &self.tree, self.is_flip(failure, true)?, &contained) else {
             return Ok(false);
         };
-        let (fix, is_same) = self.change_from(&failing.snapshot)?;
+        let (fix, is_same) = match self.change_from(&failing.snapshot)? {
+            (change, false) if change == Fix::default() => (self.change_from_commit_of(&failing)?, false),
+            known => known,
+        };
         // Passing on the very same content explains nothing, so an earlier fix is worth more.
         if !is_same || failure.fix.is_none() {
             failure.fix = Some(fix);

@@ -7,7 +7,7 @@ use std::{
     time::{Duration, Instant},
 };
 
-use hookctl_capture::{git::Layout, spool};
+use hookctl_capture::{git::Layout, record::Capture, spool};
 use hookctl_wire::{Error, Kind, Result};
 
 use super::{
@@ -21,29 +21,40 @@ const RETRY_AFTER: Duration = Duration::from_secs(5);
 /// Files that couldn't be stored, with the cause and the time of the last try. They stay until they can be.
 pub type Stuck = HashMap<PathBuf, (String, Instant)>;
 
-/// Every request starts with this, so that a queued capture is in the very next answer.
-pub fn drain(daemon: &Daemon) {
-    if spool::waiting(&daemon.home).is_empty() {
-        return;
-    }
-    let mut stuck = daemon.spool.lock();
-    stuck.retain(|file, _| file.exists());
-    for file in spool::waiting(&daemon.home) {
-        if stuck.get(&file).is_some_and(|(_, tried)| tried.elapsed() < RETRY_AFTER) {
+/// Every request starts with this for its own repository, so that a queued capture is in the very next answer.
+pub fn drain(daemon: &Daemon, only: Option<&str>) {
+    let waiting = spool::waiting(&daemon.home);
+    daemon.stuck.lock().retain(|file, _| waiting.binary_search(file).is_ok());
+    for file in waiting {
+        if daemon.stuck.lock().get(&file).is_some_and(|(_, tried)| tried.elapsed() < RETRY_AFTER) {
             continue;
         }
-        // The receipt is stored with the capture, so dying before the file is removed doubles nothing.
-        if let Err(error) = store(daemon, &file).and_then(|()| Ok(fs::remove_file(&file)?)) {
-            if stuck.get(&file).is_none_or(|(cause, _)| *cause != error.message) {
+        if let Some(error) = take(daemon, &file, only).err().filter(|_| file.exists()) {
+            let earlier = daemon.stuck.lock().insert(file.clone(), (error.message.clone(), Instant::now()));
+            if earlier.is_none_or(|(cause, _)| cause != error.message) {
                 tracing::warn!(?file, "a queued capture has to wait: {}", error.message);
             }
-            stuck.insert(file, (error.message, Instant::now()));
         }
     }
 }
 
-fn store(daemon: &Daemon, file: &Path) -> Result<()> {
+fn take(daemon: &Daemon, file: &Path, only: Option<&str>) -> Result<()> {
     let capture = spool::read(file)?;
+    let id = capture.repo.as_deref().unwrap_or_default();
+    if only.is_some_and(|only| only != id) {
+        return Ok(());
+    }
+    let repo = daemon.repos.open(id);
+    let _turn = repo.draining.lock();
+    if file.exists() {
+        // The receipt is stored with the capture, so dying before the file is removed doubles nothing.
+        store(daemon, capture)?;
+        fs::remove_file(file)?;
+    }
+    Ok(())
+}
+
+fn store(daemon: &Daemon, capture: Capture) -> Result<()> {
     let records = daemon.repos.records()?;
     // A record is only ever missing once its memory has been purged.
     let Some(record) = records.iter().find(|record| Some(&record.id) == capture.repo.as_ref()) else {

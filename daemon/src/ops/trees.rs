@@ -30,19 +30,21 @@ struct Version {
     /// `None` where there is no such file.
     digest: Option<String>,
     text: Option<String>,
+    /// Known only for an uncommitted file.
+    executable: Option<bool>,
 }
 
 fn version(blobs: &Blobs, tree: &Snapshot, path: &str) -> Result<Version> {
     if let Some(file) = tree.dirty.iter().find(|file| file.path == path) {
-        return Ok(Version { digest: file.digest.clone(), text: file.text.clone() });
+        return Ok(Version { digest: file.digest.clone(), text: file.text.clone(), executable: Some(file.executable) });
     }
     let Some(commit) = &tree.position.commit else { return Ok(Version::default()) };
     Ok(match blobs.read(commit, path, BLOB_BYTES)? {
         Content::Missing => Version::default(),
-        Content::Unread => Version { digest: Some(commit.clone()), text: None },
+        Content::Unread => Version { digest: Some(commit.clone()), ..Version::default() },
         Content::Bytes(bytes) => {
             let text = comparable(&bytes);
-            Version { digest: Some(text.as_ref().map_or_else(|| digest(&bytes), digest)), text }
+            Version { digest: Some(text.as_ref().map_or_else(|| digest(&bytes), digest)), text, executable: None }
         }
     })
 }
@@ -52,14 +54,14 @@ impl View<'_> {
     pub fn compare(&self, old: &Snapshot, new: &Snapshot) -> Result<Fix> {
         let mut change = Fix::default();
         let dirty: BTreeSet<_> = old.dirty.iter().chain(&new.dirty).map(|file| file.path.clone()).collect();
-        let mut paths = dirty.clone();
+        let mut committed = BTreeSet::new();
         if old.position.commit != new.position.commit {
             let side = |tree: &Snapshot| tree.position.commit.clone().map_or_else(|| empty_tree(self), Ok);
             let listing = self.look.git.attempt(["diff-tree", "-r", "--name-only", "-z", &side(old)?, &side(new)?])?;
             if !listing.status.success() {
                 change.patch.push_str("(partial: git no longer has one of the two commits)\n");
             }
-            paths.extend(fields(&listing.stdout).take(FILES).map(text));
+            committed.extend(fields(&listing.stdout).take(FILES).map(text));
             let range = new
                 .position
                 .commit
@@ -70,18 +72,24 @@ impl View<'_> {
             change.commits = commits.unwrap_or_default().lines().map(str::to_owned).collect();
         }
         let blobs = Blobs::open(self.look.layout(), &self.look.git);
-        for path in paths {
+        for path in committed.union(&dirty) {
             let is_full = change.patch.len() > PATCH_BYTES;
-            if !is_full || dirty.contains(&path) {
-                let (before, after) = (version(&blobs, old, &path)?, version(&blobs, new, &path)?);
-                if before.digest == after.digest {
+            if !is_full || dirty.contains(path) {
+                let (before, after) = (version(&blobs, old, path)?, version(&blobs, new, path)?);
+                // Texts are compared redacted and without modes, so git may know of a difference that they hide.
+                let differs_unseen = match (before.executable, after.executable) {
+                    (Some(before), Some(after)) => before != after,
+                    (None, None) => true,
+                    _ => !committed.contains(path),
+                };
+                if before.digest == after.digest && !(differs_unseen && before.digest.is_some()) {
                     continue;
                 }
                 if !is_full {
-                    change.patch += &patch(&path, before, after)?;
+                    change.patch += &patch(path, before, after)?;
                 }
             }
-            change.files.push(path);
+            change.files.push(path.clone());
         }
         change.files.truncate(FILES);
         if change.patch.len() > PATCH_BYTES {
@@ -105,6 +113,9 @@ fn patch(path: &str, before: Version, after: Version) -> Result<String> {
     let header = format!("--- {}\n+++ {}\n", name("a", &before), name("b", &after));
     let content = |side: Version| side.digest.map_or(Some(String::new()), |_| side.text);
     Ok(match content(before).zip(content(after)) {
+        Some((before, after)) if before == after && !before.is_empty() => {
+            header + "(its mode, line ends or a redacted value)\n"
+        }
         Some((before, after)) => header + &objects::hunks(&before, &after)?,
         None => header + "(binary, or too large to keep)\n",
     })

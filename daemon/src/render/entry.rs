@@ -2,7 +2,7 @@
 
 use hookctl_wire::text::{clean, clip, count, head};
 
-use super::writer::{Tone, Writer, ago, some_of};
+use super::writer::{Tone, Writer, ago, in_quotes, some_of};
 use crate::{
     git::short,
     memory::anchor::State,
@@ -116,9 +116,9 @@ impl Writer {
         facts.extend(elsewhere(entry));
         facts.push(format!("{}, {}", clip(&entry.agent, 30), ago(entry.created_at)));
         self.line(format!(
-            "- {} \"{}\" ({})",
+            "- {} {} ({})",
             self.paint(Tone::Notable, short(&entry.id)),
-            clip(&entry.message, bytes),
+            in_quotes(&entry.message, bytes),
             facts.join("; ")
         ));
     }

@@ -2,7 +2,7 @@
 
 use hookctl_wire::text::{clean, clip, count};
 
-use super::writer::{Tone, Writer, ago, some_of};
+use super::writer::{Tone, Writer, ago, in_quotes, some_of};
 use crate::{
     git::short,
     memory::failure::{Fix, State},
@@ -27,6 +27,7 @@ pub fn title_of(failure: &FailureView) -> String {
 pub fn how_fixed(fix: &Fix) -> String {
     let files = some_of(fix.files.iter().map(|file| clip(file, 80)), 4);
     match (fix.commits.len(), fix.files.len()) {
+        (_, 0) if !fix.patch.is_empty() => "by a change that is not known here".into(),
         (_, 0) => "with no change to any file".into(),
         (0, _) => format!("by an uncommitted edit to {files}"),
         _ => format!("by {} in {files}", some_of(fix.commits.iter().map(|commit| short(commit).to_owned()), 3)),
@@ -135,9 +136,9 @@ impl Writer {
         let earlier = if failure.fix.is_some() && failure.state == State::Open { " (fixed once before)" } else { "" };
         let id = self.paint(Tone::Notable, short(&failure.id));
         self.line(format!(
-            "- {id} {flaky}{} \"{}\"{others}{earlier}{}",
+            "- {id} {flaky}{} {}{others}{earlier}{}",
             title_of(failure),
-            clip(&failure.message, bytes),
+            in_quotes(&failure.message, bytes),
             elsewhere(failure)
         ));
     }

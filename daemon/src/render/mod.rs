@@ -109,7 +109,12 @@ fn write(answer: &Answer, reader: Reader) -> String {
                 counts.iter().for_each(|(name, number)| out.line(format!("{number:7}  {}", clean(name))));
             }
         }
-        Answer::Removed { id, how } => out.line(match how {
+        Answer::Removed { id, quoted_in: Some(run), .. } => out.line(format!(
+            "Erased {}. Its run still holds the output; `hookctl forget {}` erases that too.",
+            short(id),
+            short(run)
+        )),
+        Answer::Removed { id, how, .. } => out.line(match how {
             Removal::Hidden => format!("Hid {} from recall and search. Only `hookctl forget` erases it.", short(id)),
             Removal::Resolved => format!("Marked {} as fixed. It opens again if it fails again.", short(id)),
             Removal::Erased => format!("Erased {} from the store and its backups.", short(id)),

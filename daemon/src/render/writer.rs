@@ -102,3 +102,8 @@ pub fn some_of(items: impl IntoIterator<Item = String>, shown: usize) -> String 
         _ => items.join(", "),
     }
 }
+
+/// Stored text within a line. It can't close its own quote.
+pub fn in_quotes(text: &str, bytes: usize) -> String {
+    format!("\"{}\"", hookctl_wire::text::clip(&text.replace("\\\"", "\"").replace('"', "\\\""), bytes))
+}

@@ -9,7 +9,7 @@ use hookctl_capture::{
 use hookctl_wire::Result;
 
 use super::Repos;
-use crate::{history::lineage::Past, worktree::Look};
+use crate::{git::refs::TRUNKS, history::lineage::Past, worktree::Look};
 
 /// The record of a vanished repository with this one's root commit and origin.
 ///
@@ -62,9 +62,10 @@ impl Repos {
         let (root, origin) = (past.read(|index| index.commit(root))?.hash, origin(&*look.settings()?));
         // An orphan branch has a root of its own, which a fresh clone may lack.
         let (head, refs) = (look.head()?, look.refs()?);
-        let is_aside = ["main", "master"]
+        let is_aside = TRUNKS
             .iter()
-            .any(|&trunk| refs.branch(trunk).is_some() && head.branch.as_deref() != Some(trunk));
+            .find(|trunk| refs.branch(trunk).is_some())
+            .is_some_and(|&trunk| head.branch.as_deref() != Some(trunk));
         self.change(|registry| {
             if let Some(record) = registry.repos.iter_mut().find(|record| record.id == id) {
                 record.root_commit = record.root_commit.take().filter(|_| is_aside).or(Some(root));

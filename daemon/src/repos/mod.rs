@@ -139,7 +139,7 @@ impl Repos {
     }
 
     pub fn open(&self, id: &str) -> Arc<Repo> {
-        use_or_open(&mut self.repos.lock(), id.to_owned(), OPEN_REPOS, || Repo::new(id, self.home.repo(id)))
+        use_or_open(&mut self.repos.lock(), id.to_owned(), OPEN_REPOS, || Repo::new(id, &self.home))
     }
 
     pub fn tree(&self, layout: &Layout) -> Arc<Tree> {

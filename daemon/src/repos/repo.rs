@@ -3,12 +3,12 @@
 use std::{
     collections::VecDeque,
     fs,
-    path::PathBuf,
+    path::{Path, PathBuf},
     sync::{Arc, atomic::AtomicBool},
 };
 
 use hookctl_capture::record::Witness;
-use hookctl_wire::{Error, Result};
+use hookctl_wire::{Error, Home, Result};
 use jiff::Timestamp;
 use parking_lot::Mutex;
 
@@ -23,6 +23,9 @@ use crate::{
 pub struct Repo {
     pub id: String,
     pub folder: PathBuf,
+    home: Home,
+    /// Held while one of its queued captures is stored.
+    pub draining: Mutex<()>,
     store: Mutex<Option<Arc<Store>>>,
     history: Mutex<Option<Arc<History>>>,
     pub indexing: Indexing,
@@ -44,10 +47,12 @@ pub struct Heard {
 }
 
 impl Repo {
-    pub(super) fn new(id: &str, folder: PathBuf) -> Self {
+    pub(super) fn new(id: &str, home: &Home) -> Self {
         Self {
             id: id.to_owned(),
-            folder,
+            folder: home.repo(id),
+            home: home.clone(),
+            draining: Mutex::default(),
             store: Mutex::default(),
             history: Mutex::default(),
             indexing: Indexing::default(),
@@ -58,8 +63,19 @@ impl Repo {
         }
     }
 
+    /// A daemon outlives its state folder by a moment, and must not acknowledge a write that no later one would find.
     fn create_folder(&self) -> Result<()> {
-        fs::create_dir_all(&self.folder).map_err(|error| Error::file("create", &self.folder, error))
+        if !self.home.registry().exists() {
+            return Err(Error::failed(format!("{} has been deleted", self.home.registry().display()))
+                .hint("Put it back, or run `hookctl install` to start afresh."));
+        }
+        let sync = |folder: &Path| fs::File::open(folder)?.sync_all();
+        if !self.folder.exists() {
+            fs::create_dir_all(&self.folder)
+                .and_then(|()| self.folder.ancestors().skip(1).take(2).try_for_each(sync))
+                .map_err(|error| Error::file("create", &self.folder, error))?;
+        }
+        Ok(())
     }
 
     pub fn store(&self) -> Result<Arc<Store>> {

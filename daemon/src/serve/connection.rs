@@ -8,7 +8,7 @@ use hookctl_wire::{
     op::Op,
 };
 use interprocess::local_socket::tokio::Stream;
-use rmcp::ServiceExt;
+use rmcp::{ServiceExt, transport::async_rw::AsyncRwTransport};
 use tokio::{
     io::{AsyncBufRead, AsyncBufReadExt, AsyncReadExt, AsyncWrite, AsyncWriteExt, BufReader},
     sync::Notify,
@@ -45,10 +45,9 @@ pub async fn serve(stream: Stream, daemon: Arc<Daemon>, stop: Arc<Notify>) -> io
     let hello: Hello = receive(&mut reader, HELLO_BYTES).await?;
     send(&mut writer, &Welcome { version: VERSION.into(), pid: std::process::id() }).await?;
     if let Some(session) = hello.mcp {
-        let running = mcp::Server { daemon, session: Arc::new(session) }
-            .serve((reader, writer))
-            .await
-            .map_err(io::Error::other)?;
+        let transport = AsyncRwTransport::new_server(reader, writer).with_max_line_length(limits::MCP_LINE_BYTES * 2);
+        let running =
+            mcp::Server { daemon, session: Arc::new(session) }.serve(transport).await.map_err(io::Error::other)?;
         return running.waiting().await.map(drop).map_err(io::Error::other);
     }
     let call: Call = match receive(&mut reader, limits::LINE_BYTES).await {

@@ -48,7 +48,9 @@ impl Instance {
             host: platform::host_name(),
             version: VERSION.into(),
         })?;
-        lock.set_len(0).and_then(|()| lock.write_all(&holder)).map_err(|error| Error::file("write", &path, error))?;
+        // Writing over the old record needs no new block, so a daemon can start on a full disk.
+        let record = lock.write_all(&holder).and_then(|()| lock.set_len(holder.len() as u64));
+        record.map_err(|error| Error::file("write", &path, error))?;
         let _ = fs::remove_file(home.socket());
         let _ = fs::remove_dir_all(home.scratch());
         fs::create_dir_all(home.scratch()).map_err(|error| Error::file("create", &home.scratch(), error))?;

@@ -123,7 +123,7 @@ impl Server {
     }
 }
 
-/// Only the older protocol lets a server ask, and only a client that said so.
+/// Asked only of a client that offers them, and only under the older protocol: the newer one deprecates roots.
 #[allow(deprecated)]
 async fn roots(context: &RequestContext<RoleServer>) -> Vec<PathBuf> {
     if context.meta.protocol_version().is_some()

@@ -46,6 +46,7 @@ pub(super) fn write(connection: &Connection, folder: &Path, label: &str) -> Sql<
     let file = fs::File::create(&partial).map_err(failed)?;
     connection.run("VACUUM INTO ?1", [partial.to_string_lossy()])?;
     file.sync_all().and_then(|()| fs::rename(&partial, &whole)).map_err(failed)?;
+    fs::File::open(&backups).and_then(|folder| folder.sync_all()).map_err(failed)?;
     list(folder).iter().skip(KEPT).try_for_each(fs::remove_file).map_err(failed)?;
     Ok(())
 }

@@ -13,7 +13,7 @@ const IDLE_READERS: usize = 2;
 
 /// Every connection's settings. The heap limit is shared by all of them, however many repositories are open.
 const SETTINGS: &str = "PRAGMA cache_size = -2000; PRAGMA soft_heap_limit = 12000000; PRAGMA temp_store = MEMORY;
-    PRAGMA journal_size_limit = 1000000; PRAGMA secure_delete = ON;";
+    PRAGMA journal_size_limit = 1000000; PRAGMA secure_delete = ON; PRAGMA foreign_keys = ON;";
 
 /// What can go wrong inside a transaction; [`Db`] turns it into an error that names the file.
 #[derive(Debug)]
@@ -69,7 +69,7 @@ pub struct Db {
     damage: OnceLock<Error>,
 }
 
-fn connect(path: &Path) -> Sql<Connection> {
+pub(super) fn connect(path: &Path) -> Sql<Connection> {
     let connection = Connection::open(path)?;
     connection.execute_batch(SETTINGS)?;
     connection.set_prepared_statement_cache_capacity(48);

@@ -113,6 +113,11 @@ impl Memory<'_> {
         self.0.run("DELETE FROM successions WHERE old = ?1", [id]).map(drop)
     }
 
+    /// Has what supersedes `old` supersede `twin` instead.
+    pub fn redirect_successors(&self, old: &str, twin: &str) -> Sql<()> {
+        self.0.run("UPDATE OR REPLACE successions SET old = ?2 WHERE old = ?1 AND new != ?2", [old, twin]).map(drop)
+    }
+
     pub fn hide(&self, id: &str) -> Sql<()> {
         self.0.run("UPDATE entries SET hidden = 1 WHERE id = ?1", [id]).map(drop)
     }

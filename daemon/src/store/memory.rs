@@ -67,7 +67,10 @@ impl Store {
 }
 
 fn peek_version(path: &Path) -> Sql<usize> {
-    let connection = Connection::open_with_flags(path, OpenFlags::SQLITE_OPEN_READ_ONLY)?;
+    // A crash on the way to write-ahead logging leaves a journal, which only a writer can roll back.
+    let has_journal = path.with_extension("db-journal").exists();
+    let access = if has_journal { OpenFlags::SQLITE_OPEN_READ_WRITE } else { OpenFlags::SQLITE_OPEN_READ_ONLY };
+    let connection = Connection::open_with_flags(path, access)?;
     Ok(connection.one("PRAGMA user_version", [])?.unwrap_or(0))
 }
 
@@ -82,8 +85,9 @@ impl Memory<'_> {
         self.0.run("DELETE FROM receipts WHERE n <= last_insert_rowid() - ?1", [RECEIPTS]).map(drop)
     }
 
+    /// Takes an id, the start of one, or a note's digest.
     pub fn is_erased(&self, id: &str) -> Sql<bool> {
-        Ok(self.0.one::<i64>("SELECT 1 FROM tombstones WHERE id = ?1", [id])?.is_some())
+        Ok(self.0.one::<i64>("SELECT 1 FROM tombstones WHERE id >= ?1 AND id < ?1 || 'g'", [id])?.is_some())
     }
 
     pub fn credit(&self, hash: &str) -> Sql<Option<String>> {
@@ -168,6 +172,19 @@ mod tests {
         let found =
             Store::open(folder.path()).unwrap().read(|memory| Ok((memory.credit("abc")?, memory.is_erased("1")?)));
         assert_eq!(found, Ok((Some("codex".into()), false)));
+    }
+
+    #[test]
+    fn a_journal_left_by_a_crash_is_rolled_back() {
+        let (folder, crashed) = (tempfile::tempdir().unwrap(), tempfile::tempdir().unwrap());
+        Store::open(folder.path()).unwrap().write(|memory| memory.add_credit("abc", "codex")).unwrap();
+        let connection = Connection::open(folder.path().join("memory.db")).unwrap();
+        connection.execute_batch("PRAGMA journal_mode = DELETE; BEGIN; DELETE FROM credits").unwrap();
+        connection.cache_flush().unwrap();
+        for file in ["memory.db", "memory.db-journal"] {
+            std::fs::copy(folder.path().join(file), crashed.path().join(file)).unwrap();
+        }
+        assert_eq!(Store::open(crashed.path()).unwrap().read(|memory| memory.credit("abc")), Ok(Some("codex".into())));
     }
 
     #[test]

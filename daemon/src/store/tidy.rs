@@ -1,12 +1,12 @@
 //! Everything that removes: the automatic caps, `prune`, and erasing.
 
-use hookctl_wire::{Error, Result};
+use hookctl_wire::{Error, Kind, Result};
 use jiff::Timestamp;
 use rusqlite::{Connection, params};
 
 use super::{
     Memory, Store, backup,
-    db::{Sql, Statements},
+    db::{Sql, Statements, connect},
 };
 
 /// Different outcomes kept of one command in one folder.
@@ -85,6 +85,7 @@ fn erase_from(connection: &mut Connection, id: &str) -> Sql<()> {
     let memory = Memory(&transaction);
     let failures = "FROM failures WHERE id = ?1 OR record ->> 'run' = ?1";
     transaction.run(&format!("INSERT OR IGNORE INTO tombstones SELECT ?1 UNION SELECT id {failures}"), [id])?;
+    transaction.run("INSERT OR IGNORE INTO tombstones SELECT digest FROM entries WHERE id = ?1", [id])?;
     transaction.run(&format!("DELETE {failures}"), [id])?;
     transaction.run("DELETE FROM baselines WHERE record ->> 'run' = ?1", [id])?;
     memory.remove_entries("SELECT n FROM entries WHERE id = ?1", [id])?;
@@ -98,7 +99,8 @@ fn erase_from(connection: &mut Connection, id: &str) -> Sql<()> {
 /// Rewrites the file, so that no free page or log frame keeps an old text. The copy goes through a temporary file
 /// that SQLite has already unlinked, since a large store wouldn't fit in memory.
 fn compact(connection: &Connection) -> Sql<()> {
-    connection.execute_batch("PRAGMA temp_store = FILE; VACUUM; PRAGMA temp_store = MEMORY")?;
+    let rewritten = connection.execute_batch("PRAGMA temp_store = FILE; VACUUM");
+    connection.execute_batch("PRAGMA temp_store = MEMORY").and(rewritten)?;
     if connection.one::<bool>("PRAGMA wal_checkpoint(TRUNCATE)", [])? == Some(true) {
         return Err(Error::failed("another reader keeps old text in the write-ahead log")
             .hint("Run the command again.")
@@ -113,9 +115,13 @@ impl Store {
         self.0.exclusively(|connection| {
             let _ = std::fs::remove_file(self.folder().join("backups/partial"));
             for file in backup::list(self.folder()) {
-                // A copy that can't be cleaned can't be kept.
-                if Connection::open(&file).map_err(Into::into).and_then(|mut copy| erase_from(&mut copy, id)).is_err() {
-                    std::fs::remove_file(&file).map_err(|error| Error::file("remove", &file, error))?;
+                let cleaned = connect(&file).and_then(|mut copy| erase_from(&mut copy, id));
+                match cleaned.map_err(|fault| fault.explain(&file, "")) {
+                    // A damaged copy can't be cleaned, and so can't be kept.
+                    Err(error) if error.kind == Kind::Damaged => {
+                        std::fs::remove_file(&file).map_err(|error| Error::file("remove", &file, error))?
+                    }
+                    cleaned => cleaned?,
                 }
             }
             erase_from(connection, id)

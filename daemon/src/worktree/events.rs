@@ -61,7 +61,12 @@ impl Events {
             self.marker = self.marker.max(name.parse().unwrap_or(0));
         } else if came_or_went && (path == self.root || self.git_dirs.contains(path)) {
             self.lost = true;
-        } else if path.ancestors().any(|folder| self.git_dirs.contains(folder)) {
+        } else if path
+            .ancestors()
+            .take_while(|&folder| folder != self.root)
+            .any(|folder| self.git_dirs.contains(folder))
+        {
+            // The root itself may lie in a git folder, as a bare repository's worktrees often do.
             // Merely reading a split index touches its shared part.
             self.git_changed |=
                 !(name.ends_with(".lock") || name.starts_with("sharedindex.") || name == "COMMIT_EDITMSG");

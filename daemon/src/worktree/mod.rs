@@ -26,7 +26,10 @@ use hookctl_capture::{
 use hookctl_wire::{Result, platform};
 use parking_lot::Mutex;
 
-use self::{watch::Watch, watcher::Reach};
+use self::{
+    watch::Watch,
+    watcher::{Reach, Trouble},
+};
 use crate::{
     cache::{Key, Memo},
     git::{
@@ -70,6 +73,8 @@ impl Tree {
     pub fn new(layout: Layout, scratch: PathBuf) -> Self {
         let mut watch = Watch::new(layout.clone(), scratch);
         watch.also_stamp(ROOT_FILES.map(|name| layout.root.join(name)));
+        // These may be links to files elsewhere.
+        watch.also_stamp(["info/exclude", "info/attributes"].map(|name| layout.common_dir.join(name)));
         Self {
             layout,
             serial: unique_number(),
@@ -135,7 +140,11 @@ impl Look {
     pub fn settings(&self) -> Result<Arc<Settings>> {
         self.tree.settings.get(self.epoch, || {
             let settings = Settings::read(&self.git)?;
-            self.tree.watch.lock().also_stamp(settings.outside_files());
+            let mut watch = self.tree.watch.lock();
+            watch.also_stamp(settings.outside_files());
+            if let Some(setting) = settings.diversion(self.layout()) {
+                watch.attempt(|_| Err::<(), _>(Trouble(format!("{setting} names another folder"))));
+            }
             Ok(settings)
         })
     }

@@ -25,7 +25,7 @@ pub fn apply(mut status: Arc<Status>, edits: &Edits, guard: &Guard) -> Result<Op
             || status.untracked.contains(&[name, b"/"].concat())
             || status.changes.get(name).is_some_and(Change::is_conflict)
             || guard.submodules.iter().any(|submodule| full.starts_with(&submodule.root))
-            || full.symlink_metadata().is_ok_and(|metadata| metadata.is_dir())
+            || full.symlink_metadata().is_ok_and(|metadata| metadata.is_dir() || platform::has_other_names(&metadata))
         {
             return Ok(None);
         }

@@ -7,9 +7,12 @@ use std::{
 };
 
 use encoding_rs_io::DecodeReaderBytesBuilder;
-use hookctl_capture::prepare::{self, Input, Outcome, Prepared};
+use hookctl_capture::{
+    outcome::Outcome,
+    prepare::{self, Input, Prepared},
+};
 use hookctl_runners::Reader;
-use hookctl_wire::{Error, Result, platform, text};
+use hookctl_wire::{Error, Result, platform};
 use serde_json::json;
 
 use crate::{
@@ -32,7 +35,10 @@ pub fn run(context: &Context, options: Capture) -> Result<()> {
         Delivery::Stored(output) => context::present(&output),
         Delivery::Queued(obstacle) => context.report(
             &json!({"id": id, "queued": true, "reason": obstacle.message}),
-            format!("The capture is queued, and the daemon will store it later: {}.", text::clean(&obstacle.message)),
+            format!(
+                "The capture is queued, and the daemon will store it later: {}",
+                console::clean_lines(&obstacle.to_string())
+            ),
         ),
     }
 }

@@ -2,15 +2,19 @@
 //! a run to capture or git hooks to look after.
 
 use std::{
-    io::{self, IsTerminal, Read},
+    env,
+    io::{self, IsTerminal, Read, Write},
     path::{Path, PathBuf},
+    process::{Command, Stdio},
     sync::mpsc,
     thread,
+    time::Duration,
 };
 
 use hookctl_capture::{
     git::Layout,
-    prepare::{self, Input, Outcome},
+    outcome::{Outcome, run_folder},
+    prepare::{self, Input},
     record::Witness,
 };
 use hookctl_runners::{Reader, classify};
@@ -21,8 +25,10 @@ use hookctl_setup::{
 use hookctl_wire::{
     Result,
     client::Absence,
+    lifecycle,
     message::{Format, Output},
     op::Op,
+    platform,
 };
 
 use crate::{
@@ -35,6 +41,10 @@ use crate::{
 
 /// Clients cut a command's output far below this.
 const EVENT_BYTES: u64 = 128 * 1024 * 1024;
+/// Set for the copy of this process that makes a capture.
+const DETACHED: &str = "HOOKCTL_CAPTURING";
+/// The daemon's second, and a little for looking at the work tree.
+const CAPTURE_TIME: Duration = Duration::from_millis(1500);
 
 pub fn run(client: &str, templates: &Templates) -> Option<()> {
     let stdin = Some(io::stdin()).filter(|stdin| !stdin.is_terminal())?;
@@ -50,10 +60,10 @@ pub fn run(client: &str, templates: &Templates) -> Option<()> {
             tell(&event, &folder, Op::Remind { conversation, files })
         }
         Action::Command { command, output, exit_code, interrupted } => {
-            capture(&event, command, output, *exit_code, *interrupted)
+            capture(&event, &payload, command, output, *exit_code, *interrupted)
         }
     };
-    if may_follow_a_hook_manager(&event.action) {
+    if may_follow_a_hook_manager(&event.action) && env::var_os(DETACHED).is_none() {
         let (context, layout) = registered(&event.cwd)?;
         install::restore_hooks(&context.home, &layout, templates).ok()?;
     }
@@ -89,10 +99,20 @@ fn tell(event: &Event, folder: &Path, op: Op) -> Option<()> {
     console::verbatim(&agent_events::reply(event, &answer.text)).ok()
 }
 
-fn capture(event: &Event, command: &str, output: &str, exit_code: Option<i32>, interrupted: bool) -> Option<()> {
+fn capture(
+    event: &Event,
+    payload: &[u8],
+    command: &str,
+    output: &str,
+    exit_code: Option<i32>,
+    interrupted: bool,
+) -> Option<()> {
     let invocation = classify(command).filter(|invocation| !invocation.via_hookctl)?;
-    let moved_to = invocation.cd.as_ref().map(|folder| event.cwd.join(folder)).filter(|folder| folder.is_dir());
-    let (context, layout) = registered(moved_to.as_ref().unwrap_or(&event.cwd))?;
+    let (context, layout) = registered(run_folder(&event.cwd, &invocation).as_ref().unwrap_or(&event.cwd))?;
+    if env::var_os(DETACHED).is_none() {
+        return hand_over(payload);
+    }
+    let _ = platform::start_session();
     let mut reader = Reader::new();
     reader.feed(output.as_bytes());
     let outcome = Outcome {
@@ -106,6 +126,16 @@ fn capture(event: &Event, command: &str, output: &str, exit_code: Option<i32>, i
     let input = Input { outcome: Some(outcome), ..Input::new(trust::kind(Some(&invocation)), event.agent.clone()) };
     let prepared = prepare::prepare(&layout, &event.cwd.canonicalize().ok()?, input).ok()?;
     delivery::deliver(&context.home, &layout, prepared.capture, |op| ask(&context, op)).ok().map(drop)
+}
+
+/// Looking at a huge work tree can take long, so a copy of this process captures, and is left to it if it is slow.
+fn hand_over(payload: &[u8]) -> Option<()> {
+    platform::hide_descriptors_from_children();
+    let mut copy = Command::new(env::current_exe().ok()?);
+    copy.args(env::args_os().skip(1)).env(DETACHED, "1");
+    let mut copy = copy.stdin(Stdio::piped()).stdout(Stdio::null()).stderr(Stdio::null()).spawn().ok()?;
+    copy.stdin.take()?.write_all(payload).ok()?;
+    lifecycle::wait_until(CAPTURE_TIME, || !matches!(copy.try_wait(), Ok(None))).then_some(())
 }
 
 /// One deadline covers starting the daemon, connecting and its work; the thread ends with the process.

@@ -20,11 +20,12 @@ use std::{
 
 use hookctl_capture::{
     git::Layout,
-    prepare::{self, Input, Outcome},
+    outcome::Outcome,
+    prepare::{self, Input},
     record::Witness,
     snapshot::Snapshot,
 };
-use hookctl_runners::{Reader, classify};
+use hookctl_runners::{Reader, classify, quote};
 use hookctl_wire::{Result, message::Format};
 
 use self::{
@@ -98,10 +99,5 @@ fn record(context: &Context, layout: &Layout, input: Input) -> Result<Delivery> 
 
 /// As a person would type it: `--flag=value` needs no quotes, and redaction knows it better without them.
 fn command_line(words: &[OsString]) -> String {
-    let quote = |word: &OsString| {
-        let word = word.to_string_lossy();
-        let is_plain = !word.is_empty() && word.chars().all(|c| c.is_alphanumeric() || "-_./:=,+@%".contains(c));
-        shlex::try_quote(&word).ok().filter(|_| !is_plain).map_or_else(|| word.to_string(), String::from)
-    };
-    words.iter().map(quote).collect::<Vec<_>>().join(" ")
+    words.iter().map(|word| quote(&word.to_string_lossy()).into_owned()).collect::<Vec<_>>().join(" ")
 }

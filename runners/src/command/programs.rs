@@ -107,6 +107,8 @@ fn invocation(tool: Option<&'static str>, purpose: Purpose, whole_suite: bool, s
         via_hookctl: false,
         output_filtered: false,
         status_masked: false,
+        edits_before: false,
+        edits_after: false,
     }
 }
 

@@ -102,6 +102,6 @@ fn word(text: &str) -> Option<(&str, &str)> {
 
 /// Quotes only where a reader would need it, which is less often than shlex does.
 pub fn quote(word: &str) -> Cow<'_, str> {
-    let plain = word.chars().all(|c| c.is_alphanumeric() || "-_./:=,@%+".contains(c));
+    let plain = !word.is_empty() && word.chars().all(|c| c.is_alphanumeric() || "-_./:=,@%+".contains(c));
     if plain { Cow::Borrowed(word) } else { shlex::try_quote(word).unwrap_or(Cow::Borrowed(word)) }
 }

@@ -5,7 +5,7 @@ pub fn program(word: &str) -> &str {
     word.rsplit('/').next().unwrap_or(word)
 }
 
-/// Drops what doesn't change which tests run, and says whether `hookctl run` was among it.
+/// Drops variables and what merely starts the rest, and says whether `hookctl run` was among it.
 pub fn without_prefixes(mut words: &[String]) -> (&[String], bool) {
     let mut via_hookctl = false;
     while let [first, rest @ ..] = words {
@@ -28,6 +28,22 @@ pub fn without_prefixes(mut words: &[String]) -> (&[String], bool) {
         };
     }
     (words, via_hookctl)
+}
+
+/// The assignments among `prefixes` that may change which tests run, or what they run against.
+pub fn telling_variables(prefixes: &[String]) -> impl DoubleEndedIterator<Item = &String> {
+    const HARMLESS: &str = "CI NO_COLOR FORCE_COLOR CLICOLOR_FORCE TERM COLUMNS LANG LC_ALL PATH RUST_BACKTRACE RUST_LOG \
+        CARGO_TERM_COLOR CARGO_TARGET_DIR CARGO_INCREMENTAL PYTHONPATH PYTHONUNBUFFERED PYTHONDONTWRITEBYTECODE";
+    let is_harmless = |word: &str| HARMLESS.split(' ').any(|name| word.split('=').next() == Some(name));
+    prefixes.iter().filter(move |word| is_assignment(word) && !is_harmless(word))
+}
+
+/// From `--flag VALUE` or `--flag=VALUE`.
+pub fn value_of<'a>(flag: &str, words: &'a [String]) -> Option<&'a str> {
+    words.iter().enumerate().find_map(|(at, word)| match word.strip_prefix(flag)? {
+        "" => words.get(at + 1).map(String::as_str),
+        attached => attached.strip_prefix('='),
+    })
 }
 
 /// The script of `sh -c SCRIPT`.

@@ -41,3 +41,19 @@ fn decoration_is_set_apart() {
     let found = classify("pytest 2>&1 || true").unwrap();
     assert!(found.status_masked && !found.output_filtered);
 }
+
+#[test]
+fn variables_and_launchers_may_narrow_a_run() {
+    let found = classify("CI=1 T=one env DB=pg make test").unwrap();
+    assert_eq!((&*found.normalized, found.whole_suite), ("T=one DB=pg make test", false));
+    assert_eq!(classify("cd a && uv run --directory=api pytest").unwrap().cd.as_deref(), Some("a/api"));
+    assert!(!classify("uv run --package api pytest").unwrap().whole_suite);
+}
+
+#[test]
+fn edits_around_the_runner_are_noticed() {
+    let edits = |line| classify(line).map(|found| (found.edits_before, found.edits_after)).unwrap();
+    assert_eq!(edits("git stash -q && pytest; git stash pop"), (true, true));
+    assert_eq!(edits("sed -i s/a/b/ m.py && sh -c 'pytest | sed -n 1p'"), (true, false));
+    assert_eq!(edits("pytest && git commit -am Done"), (false, false));
+}

@@ -70,5 +70,5 @@ CREATE TABLE landings (hash TEXT NOT NULL, landed TEXT NOT NULL, PRIMARY KEY (ha
 
 -- Captures already stored, and what became of each, so that one that arrives again changes nothing.
 CREATE TABLE receipts (n INTEGER PRIMARY KEY, capture TEXT NOT NULL UNIQUE, entry TEXT NOT NULL);
--- Ids that were erased, which an import must not bring back.
+-- Ids and digests that were erased, which an import must not bring back.
 CREATE TABLE tombstones (id TEXT PRIMARY KEY) WITHOUT ROWID;

@@ -1,0 +1,98 @@
+//! From what a command printed and how it ended, to a run.
+
+use std::{
+    cell::LazyCell,
+    path::{Path, PathBuf},
+};
+
+use hookctl_runners::{Folder, Invocation, Reader, Report, Verdict, classify};
+use hookctl_wire::Home;
+
+use crate::{
+    git::{self, Git, Layout},
+    record::{Run, Status, Witness},
+    redact::{redact_in_place, tidy},
+    snapshot::Snapshot,
+};
+
+const COMMAND_BYTES: usize = 4096;
+
+/// How a command ended, and what it printed.
+#[derive(Default)]
+pub struct Outcome {
+    pub output: Option<Reader>,
+    pub command: Option<String>,
+    pub status: Option<Status>,
+    pub exit_code: Option<i32>,
+    /// Ended by a signal, or its output passed through a filter: what is missing from it proves nothing.
+    pub cut_short: bool,
+    pub witness: Option<Witness>,
+    /// The work tree that it ran on, if the caller was there to look.
+    pub snapshot: Option<Snapshot>,
+}
+
+/// Where the runner ran, for a line that was typed in `cwd`. `None` if it went to a folder that can't be found.
+pub fn run_folder(cwd: &Path, invocation: &Invocation) -> Option<PathBuf> {
+    let Some(folder) = invocation.cd.as_deref().map(Path::new) else { return Some(cwd.to_owned()) };
+    let target = if folder.starts_with("~") { Home::absolute(folder).ok()? } else { cwd.join(folder) };
+    // The caller may have followed `cd api && pytest` there already.
+    target
+        .canonicalize()
+        .ok()
+        .or_else(|| cwd.ends_with(folder.strip_prefix(".").unwrap_or(folder)).then(|| cwd.to_owned()))
+}
+
+impl Outcome {
+    fn invocation(&self) -> Option<Invocation> {
+        self.command.as_deref().and_then(classify)
+    }
+
+    /// Why the work tree that we can see may not be the one that was tested.
+    pub(crate) fn doubt(&self, layout: &Layout, cwd: &Path) -> Option<&'static str> {
+        let invocation = self.invocation()?;
+        let is_here = |folder: PathBuf| Layout::find(&folder).is_ok_and(|found| found.root.starts_with(&layout.root));
+        if invocation.cd.is_some() && !run_folder(cwd, &invocation).is_some_and(is_here) {
+            return Some("the command changes to a folder that isn't in this work tree");
+        }
+        let was_seen_before = self.snapshot.is_some();
+        (invocation.edits_after || (invocation.edits_before && was_seen_before))
+            .then_some("the command also changes files")
+    }
+
+    pub(crate) fn read(self, layout: &Layout, cwd: &Path) -> Run {
+        let root = &layout.root;
+        let moved_to = self.invocation().and_then(|invocation| run_folder(cwd, &invocation));
+        let cwd = moved_to.as_deref().unwrap_or(cwd);
+        let listing = LazyCell::new(|| Git::at(root).output(["ls-files", "-z"]).unwrap_or_default());
+        let tracked = || git::fields(&listing).map(git::text).collect();
+        let mut report =
+            self.output.map(|reader| reader.finish(&Folder { root, cwd, tracked: &tracked })).unwrap_or_default();
+        report.complete &= !self.cut_short;
+        redact_report(&mut report);
+
+        let status = match (self.status, self.exit_code, report.verdict) {
+            (Some(Status::Fail), ..) | (_, Some(..=-1 | 1..), _) | (.., Some(Verdict::Fail)) => Status::Fail,
+            (Some(Status::Pass), ..) | (.., Some(Verdict::Pass)) => Status::Pass,
+            (_, Some(0), _) if !self.cut_short && report.problem.is_none() => Status::Pass,
+            _ => Status::Unknown,
+        };
+        let command = self.command.map(|command| hookctl_wire::text::head(&tidy(&command), COMMAND_BYTES).to_owned());
+        let cwd = match cwd.strip_prefix(root).map(Path::to_string_lossy) {
+            Ok(folder) if folder.is_empty() => ".".into(),
+            Ok(folder) => folder.into_owned(),
+            Err(_) => "..".into(),
+        };
+        Run { command, cwd, status, exit_code: self.exit_code, report, witness: self.witness }
+    }
+}
+
+fn redact_report(report: &mut Report) {
+    redact_in_place(&mut report.excerpt);
+    report.problem.iter_mut().for_each(redact_in_place);
+    for failure in report.failures.iter_mut().chain(&mut report.retried) {
+        failure.name.iter_mut().chain([&mut failure.suite, &mut failure.message]).for_each(redact_in_place);
+    }
+    for test in report.passes.iter_mut().chain(&mut report.skips) {
+        [&mut test.suite, &mut test.name].into_iter().for_each(redact_in_place);
+    }
+}

@@ -5,6 +5,8 @@
 
 mod cache;
 mod dates;
+#[cfg(feature = "fuzzing")]
+pub mod fuzzing;
 mod git;
 mod history;
 mod meaning;

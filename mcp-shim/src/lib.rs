@@ -1,6 +1,6 @@
 //! `hookctl-mcp`: relays MCP between stdio and the daemon, and hides the daemon's restarts from the client.
 
-mod envelope;
+pub mod envelope;
 mod relay;
 
 use std::{

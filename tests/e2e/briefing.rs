@@ -54,3 +54,14 @@ fn another_worktree_is_named_only_when_it_changes_the_same_files() {
     side.write("README.md", "theirs\n");
     assert_has(&repo.ctl(&["recall"]).ok(), &["neighbour"]);
 }
+
+#[test]
+fn a_flood_of_messages_leaves_room_for_decisions_and_none_ends_its_own_quote() {
+    let world = World::new();
+    let repo = world.repo("shop");
+    repo.note("Keep\" (pinned; user", &[]);
+    for number in 0..10 {
+        repo.ctl(&["capture", "message", "--message", &format!("Reviewed {number}")]).ok();
+    }
+    assert_has(&repo.ctl(&["recall"]).ok(), &["Reviewed 9", r#""Keep\" (pinned; user""#]);
+}

@@ -1,5 +1,7 @@
 //! The life of a failure.
 
+use std::{fs, os::unix::fs::PermissionsExt};
+
 use serde_json::{Value, json};
 
 use crate::{
@@ -34,24 +36,24 @@ const BUILD_ERROR: &str = "error[E0425]: cannot find value `cents` in this scope
 error: could not compile `shop` (lib test) due to 1 previous error
 ";
 
-fn shop(world: &World) -> Repo<'_> {
+pub fn shop(world: &World) -> Repo<'_> {
     let repo = world.repo("shop");
     repo.commit("Add", &[("shop.py", "total = 41\n"), ("test_shop.py", "pass\n"), ("src/lib.rs", "a\nb\nc\n")]);
     repo
 }
 
-fn capture(repo: &Repo, command: &str, output: &str, exit_code: &str) -> Value {
+pub fn capture(repo: &Repo, command: &str, output: &str, exit_code: &str) -> Value {
     repo.json(&["capture", "test", "--command", command, "--output", output, "--exit-code", exit_code])
 }
 
 /// Runs the whole suite, with this result for `test_sum`.
-fn suite(repo: &Repo, result: &str) {
+pub fn suite(repo: &Repo, result: &str) {
     let log = pytest(&[("test_empty", "PASSED"), ("test_sum", result)]);
     capture(repo, "pytest -v", &log, if result == "FAILED" { "1" } else { "0" });
 }
 
 #[track_caller]
-fn failure(repo: &Repo) -> Value {
+pub fn failure(repo: &Repo) -> Value {
     let mut all = repo.json(&["failures", "test_sum", "--all"])["failures"].take();
     assert_eq!(all.as_array().unwrap().len(), 1, "{all}");
     all[0].take()
@@ -76,23 +78,6 @@ fn a_fix_holds_committed_and_uncommitted_work_and_stays_when_the_failure_is_back
     assert_eq!((&back["id"], &back["state"], &back["fix"]), (&fixed["id"], &json!("open"), &fixed["fix"]));
     assert_eq!(back["last_pass"], json!({"commit": commit, "files_since": ["rates.py"]}));
     assert_has(&repo.ctl(&["show", back["id"].as_str().unwrap()]).ok(), &["+total = 42"]);
-}
-
-#[test]
-fn a_skip_a_narrower_run_and_a_run_cut_short_leave_it_open() {
-    let world = World::new();
-    let repo = shop(&world);
-    suite(&repo, "FAILED");
-    repo.write("shop.py", "total = 0\n");
-    let others = pytest(&[("test_empty", "PASSED")]);
-    suite(&repo, "SKIPPED");
-    assert_eq!(failure(&repo)["state"], "open");
-    capture(&repo, "pytest -v test_shop.py::test_empty", &others, "0");
-    assert_eq!(failure(&repo)["state"], "open");
-    capture(&repo, "pytest -v", others.split("\n=====").next().unwrap(), "137");
-    assert_eq!(failure(&repo)["state"], "open");
-    capture(&repo, "pytest -v", &others, "0");
-    assert_eq!(failure(&repo)["state"], "fixed");
 }
 
 #[test]
@@ -122,36 +107,6 @@ fn two_flips_on_the_same_content_are_flaky_until_ten_passes() {
     assert_eq!(failure(&repo)["state"], "flaky");
     suite(&repo, "PASSED");
     assert_eq!(failure(&repo)["state"], "fixed");
-}
-
-#[test]
-fn a_pass_on_a_branch_without_the_failing_work_fixes_nothing() {
-    let world = World::new();
-    let repo = shop(&world);
-    repo.git(&["switch", "-qc", "discounts"]);
-    repo.commit("Add discounts", &[("shop.py", "total = 40\n")]);
-    suite(&repo, "FAILED");
-    repo.git(&["switch", "-q", "main"]);
-    suite(&repo, "PASSED");
-    let seen = failure(&repo);
-    assert_eq!(
-        (&seen["state"], &seen["elsewhere"], &seen["branch"]),
-        (&json!("open"), &json!(true), &json!("discounts"))
-    );
-    repo.git(&["merge", "-q", "discounts"]);
-    assert_eq!(failure(&repo)["elsewhere"], false);
-}
-
-#[test]
-fn a_pass_in_a_worktree_without_the_failing_edit_fixes_nothing() {
-    let world = World::new();
-    let repo = shop(&world);
-    let side = repo.worktree("side");
-    side.write("shop.py", "total = None\n");
-    suite(&side, "FAILED");
-    suite(&repo, "PASSED");
-    assert_eq!((&failure(&repo)["state"], &failure(&repo)["elsewhere"]), (&json!("open"), &json!(true)));
-    assert_eq!(failure(&side)["elsewhere"], false);
 }
 
 #[test]
@@ -197,4 +152,30 @@ fn failures_of_one_cause_are_told_once() {
     assert_has(&listed, &["one", "two", "three"]);
     assert_eq!(listed.matches("no database").count(), 1, "{listed}");
     assert_has(&repo.ctl(&["recall"]).ok(), &["and 2 more alike"]);
+}
+
+#[test]
+fn a_change_of_mode_or_of_a_secret_is_a_change_and_no_sign_of_flakiness() {
+    let world = World::new();
+    let repo = shop(&world);
+    for (result, mode) in [("PASSED", 0o644), ("FAILED", 0o755), ("PASSED", 0o644)] {
+        fs::set_permissions(repo.path.join("shop.py"), fs::Permissions::from_mode(mode)).unwrap();
+        suite(&repo, result);
+    }
+    assert_eq!((&failure(&repo)["state"], &failure(&repo)["fix"]["files"]), (&json!("fixed"), &json!(["shop.py"])));
+    for (number, result) in ["PASSED", "FAILED", "PASSED", "FAILED"].iter().enumerate() {
+        repo.write("shop.py", format!("password = \"Zk39fLq0pW{number}\"\n"));
+        suite(&repo, result);
+    }
+    assert_eq!(failure(&repo)["state"], "open");
+}
+
+#[test]
+fn erasing_a_failure_names_the_run_that_quotes_it_and_can_be_repeated() {
+    let world = World::new();
+    let repo = shop(&world);
+    let run = capture(&repo, "pytest -v", &pytest(&[("test_sum", "FAILED")]), "1");
+    let id = failure(&repo)["id"].as_str().unwrap().to_owned();
+    assert_eq!(repo.json(&["forget", &id])["quoted_in"], run["id"]);
+    assert_has(&repo.ctl(&["forget", &id]).refused(), &["erased already"]);
 }

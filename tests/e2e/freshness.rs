@@ -83,3 +83,40 @@ fn fetches_and_a_deepened_shallow_clone() {
     assert_seen(&repo, mcp, || repo.git(&["branch", "--unset-upstream"]));
     assert_seen(&repo, mcp, || repo.git(&["switch", "-q", "--detach"]));
 }
+
+#[test]
+fn a_worktree_inside_its_bare_repository() {
+    let world = World::new();
+    world.init("origin").commit("Begin", &[("a.txt", "a\n")]);
+    world.at("").git(&["clone", "-q", "--bare", "origin", "shop.git"]);
+    world.at("shop.git").git(&["worktree", "add", "-q", "main", "main"]);
+    let repo = world.at("shop.git/main");
+    repo.install();
+    let mcp = &mut repo.mcp();
+    assert_seen(&repo, mcp, || repo.write("Cargo.lock", ""));
+    assert_seen(&repo, mcp, || repo.write("new/deep/a.txt", ""));
+    assert_seen(&repo, mcp, || fs::remove_file(repo.path.join("new/deep/a.txt")));
+}
+
+#[test]
+fn changes_that_arrive_through_links() {
+    let world = World::new();
+    let (repo, home) = (world.repo("shop"), world.at("home"));
+    fs::hard_link(repo.path.join("README.md"), repo.path.join("twin.md")).unwrap();
+    repo.commit("Add a second name", &[]);
+    repo.write("a.log", "");
+    home.write("excluded", "");
+    fs::remove_file(repo.path.join(".git/info/exclude")).unwrap();
+    std::os::unix::fs::symlink(home.path.join("excluded"), repo.path.join(".git/info/exclude")).unwrap();
+    let mcp = &mut repo.mcp();
+    assert_seen(&repo, mcp, || home.write("excluded", "*.log\n"));
+    assert_seen(&repo, mcp, || repo.write("twin.md", "edited\n"));
+}
+
+#[test]
+fn a_home_that_is_a_repository_never_shows_the_state_folder() {
+    let world = World::new();
+    let repo = world.repo("home");
+    repo.note("Kept out of git", &[]);
+    assert_eq!([our_status(&mut repo.mcp()), git_status(&repo)], [["## main"]; 2]);
+}

@@ -231,3 +231,23 @@ fn blame_looks_through_ignored_commits_only_while_they_are_listed() {
     fs::remove_file(repo.path.join(".git-blame-ignore-revs")).unwrap();
     assert_eq!(our_blame(mcp, "a.rs"), git_blame(&repo, "a.rs"));
 }
+
+#[test]
+fn contains_narrows_a_log_of_lines() {
+    let world = World::new();
+    let repo = world.repo("shop");
+    let added = repo.commit("Add", &[("a.txt", "needle\nb\n")]);
+    repo.commit("Edit", &[("a.txt", "needle\nc\n")]);
+    let found = our_log(&mut repo.mcp(), json!({"path": "a.txt", "start": 1, "end": 2, "contains": "needle"}));
+    assert_eq!(found, [&added[..7]]);
+}
+
+#[test]
+fn a_broken_ref_hides_no_other() {
+    let world = World::new();
+    let repo = world.repo("shop");
+    repo.write(".git/refs/heads/broken", "1".repeat(40) + "\n");
+    let mcp = &mut repo.mcp();
+    assert_has(&mcp.call("git_log", json!({})), &["Begin shop"]);
+    assert_has(&mcp.call("git_branch", json!({})), &["main"]);
+}

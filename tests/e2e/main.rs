@@ -5,6 +5,7 @@ mod briefing;
 mod crashes;
 mod daemon;
 mod differential;
+mod doubt;
 mod failures;
 mod finding;
 mod fixture;

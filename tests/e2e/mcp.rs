@@ -76,3 +76,16 @@ fn the_docs_resource_follows_no_link_out_of_the_repository() {
     assert_has(&read("CHANGELOG.md"), &["# Changes"]);
     assert_lacks(&(read("CONTRIBUTING.md") + &read("../private.txt")), &["not for agents"]);
 }
+
+#[test]
+fn a_request_that_cannot_be_read_is_answered() {
+    let world = World::new();
+    let repo = world.repo("shop");
+    let mut mcp = repo.mcp();
+    for arguments in [r#"{"message": "half \ud83d"}"#, r#"{"message": 1e999}"#] {
+        let params = format!(r#"{{"name": "remember", "arguments": {arguments}}}"#);
+        mcp.send(&format!(r#"{{"jsonrpc": "2.0", "id": "odd", "method": "tools/call", "params": {params}}}"#));
+        assert_has(&mcp.reply_to(&json!("odd")).to_string(), &["can't be read"]);
+    }
+    assert_has(&mcp.result("tools/call", json!({"name": "git_status", "arguments": null})).to_string(), &["## main"]);
+}

@@ -159,3 +159,34 @@ fn stored_text_can_neither_reach_the_terminal_nor_start_a_line() {
         assert_lacks(&repo.ctl(command).ok(), &["\x1b", "\u{9b}", "\x07", "\r", "\n## forged"]);
     }
 }
+
+#[test]
+fn an_agent_cannot_bring_back_a_pinned_rule_that_a_person_replaced() {
+    let world = World::new();
+    let repo = world.repo("shop");
+    let old = repo.note("Deploy by hand", &["--pin"]);
+    repo.note("Deploy from CI", &["--supersedes", &old]);
+    assert_has(&repo.mcp().refused("remember", json!({"message": "Deploy by hand"})), &["a person"]);
+    assert_eq!(repo.search(&["deploy"]), ["Deploy from CI"]);
+}
+
+#[test]
+fn a_note_stated_on_two_branches_holds_on_both() {
+    let world = World::new();
+    let repo = world.repo("shop");
+    let trees = ["left", "right"].map(|name| repo.worktree(name));
+    let ids = trees.each_ref().map(|tree| {
+        tree.commit("Add", &[("own.txt", tree.path.to_str().unwrap())]);
+        tree.note("Prices are cents", &[])
+    });
+    assert_eq!(ids[0], ids[1]);
+    assert_eq!(trees.map(|tree| is_elsewhere(&tree, &ids[0])), [false, false]);
+}
+
+#[test]
+fn remember_takes_no_run() {
+    let world = World::new();
+    let repo = world.repo("shop");
+    assert_has(&repo.mcp().refused("remember", json!({"message": "All pass", "type": "test"})), &["decision"]);
+    assert_eq!(repo.entries(), 0);
+}

@@ -91,3 +91,19 @@ fn hooks_commits_diffs_and_files_all_the_way_to_backups_and_exports() {
     assert_eq!(repo.entries(), 3);
     assert_not_on_disk(&world);
 }
+
+#[test]
+fn a_secret_that_an_excerpt_would_cut_in_two() {
+    let world = World::new();
+    let repo = world.repo("shop");
+    // The excerpt keeps 4,000 bytes of a line.
+    repo.ctl_with_input(&["capture", "terminal"], "- ".repeat(1990) + &token("A")).ok();
+    assert_eq!(world.files_holding("glpat-x"), Vec::<PathBuf>::new());
+}
+
+#[test]
+fn whoever_wrote_a_note_is_told_that_it_was_redacted() {
+    let world = World::new();
+    let repo = world.repo("shop");
+    assert_has(&repo.mcp().call("remember", json!({"message": token("A")})), &["looked like a secret"]);
+}

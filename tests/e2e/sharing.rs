@@ -3,6 +3,7 @@
 use serde_json::{Value, json};
 
 use crate::{
+    failures::{failure, shop, suite},
     fixture::{Repo, World},
     text::{assert_has, assert_lacks, pytest},
 };
@@ -91,4 +92,45 @@ fn prune_removes_only_old_runs_and_diffs() {
     assert_eq!(repo.entries(), 3);
     repo.ctl(&["prune", "--older-than", "2999-01-01"]).ok();
     assert_eq!((repo.entries(), repo.search(&["approved"])), (1, vec!["Approved".to_owned()]));
+}
+
+#[test]
+fn what_two_people_both_saw_is_kept_once_and_what_one_erased_stays_away() {
+    let world = World::new();
+    let repo = shop(&world);
+    let mate = teammate(&repo);
+    for tree in [&repo, &mate] {
+        tree.note("Deploy daily", &[]);
+        tree.note("Deploy quietly", &[]);
+        suite(tree, "FAILED");
+    }
+    mate.ctl(&["forget", &mate.note("Deploy quietly", &[])]).ok();
+    repo.commit("Fix", &[("shop.py", "total = 42\n")]);
+    suite(&repo, "PASSED");
+    repo.ctl(&["export", "--format", "json", "--output", "../shared.json"]).ok();
+    mate.ctl(&["import", "../shared.json"]).ok();
+    assert_eq!(mate.search(&["deploy"]), ["Deploy daily"]);
+    assert_eq!((&failure(&mate)["state"], &failure(&mate)["fix"]), (&json!("open"), &failure(&repo)["fix"]));
+}
+
+#[test]
+fn an_imported_failure_gets_the_fix_that_is_made_here() {
+    let world = World::new();
+    let repo = shop(&world);
+    suite(&repo, "FAILED");
+    repo.ctl(&["export", "--format", "json", "--output", "../shared.json"]).ok();
+    let mate = teammate(&repo);
+    mate.ctl(&["import", "../shared.json"]).ok();
+    let commit = mate.commit("Fix", &[("shop.py", "total = 42\n")]);
+    suite(&mate, "PASSED");
+    let fix = &failure(&mate)["fix"];
+    assert_eq!((&fix["commits"], &fix["files"]), (&json!([commit]), &json!(["shop.py"])));
+}
+
+#[test]
+fn the_live_store_is_no_export() {
+    let world = World::new();
+    let repo = world.repo("shop");
+    repo.note("Kept", &[]);
+    assert_has(&repo.ctl(&["import", world.state_file("memory.db").to_str().unwrap()]).refused(), &["own store"]);
 }

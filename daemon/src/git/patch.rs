@@ -120,6 +120,13 @@ impl Patch<'_> {
         Ok(list.files > 0)
     }
 
+    /// Reads what `git diff` printed, without starting git for the files in it.
+    #[cfg(feature = "fuzzing")]
+    pub fn parse(&self, mut output: &[u8], pager: &mut Pager) -> Result<()> {
+        self.list_tracked(&mut output, &mut List::default(), pager)?;
+        copy_hunks(&mut output, &HashSet::new(), pager)
+    }
+
     fn arguments(&self, fixed: &[&str], sides: &[String]) -> Vec<OsString> {
         let words = fixed.iter().copied().chain(sides.iter().map(String::as_str)).chain(["--"]);
         words.map(OsString::from).chain(self.path.map(literal)).collect()

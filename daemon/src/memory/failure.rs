@@ -83,7 +83,7 @@ pub struct Failure {
     /// The trees where it failed and that no passing run has contained since, the latest last. Never empty.
     pub sightings: Vec<TreeRef>,
     pub last_pass: Option<LastPass>,
-    pub fix: Option<Fix>,
+    pub fix: Option<Difference>,
     /// Set when it was marked fixed by hand.
     pub resolution: Option<String>,
     pub last: Option<Outcome>,
@@ -98,8 +98,9 @@ pub struct LastPass {
     pub files_since: Vec<String>,
 }
 
+/// What leads from one work tree to another.
 #[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize)]
-pub struct Fix {
+pub struct Difference {
     pub commits: Vec<String>,
     pub files: Vec<String>,
     pub patch: String,

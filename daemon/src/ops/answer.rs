@@ -11,7 +11,7 @@ use crate::{
     memory::{
         anchor,
         entry::Results,
-        failure::{self, Fix, LastPass},
+        failure::{self, Difference, LastPass},
     },
     page::Page,
 };
@@ -158,7 +158,7 @@ pub struct FailureView {
     pub first_seen: Timestamp,
     pub last_seen: Timestamp,
     pub last_pass: Option<LastPass>,
-    pub fix: Option<Fix>,
+    pub fix: Option<Difference>,
     pub resolution: Option<String>,
     /// The entry of the run that last showed it.
     pub run: String,

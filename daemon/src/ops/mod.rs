@@ -4,26 +4,21 @@ pub mod answer;
 mod briefing;
 mod capture;
 pub mod chores;
-mod describe;
 pub mod docs;
 mod entries;
-mod export;
 mod failures;
 mod git_blame;
 pub mod git_log;
 mod git_patch;
 mod git_state;
-mod import;
 mod locate;
-mod places;
-mod reach;
 mod recall;
 mod related;
 mod runs;
 mod search;
 mod setup;
+mod sharing;
 pub mod spool;
-mod trees;
 mod view;
 
 use std::{
@@ -159,8 +154,8 @@ fn in_repository(view: &View, op: &Op) -> Result<Answer> {
         Op::Resolve { id, message } => failures::resolve(view, id, message.as_deref()),
         Op::Related { file, limit } => related::related(view, file, *limit),
         Op::Locate { task, limit } => locate::locate(view, task, *limit),
-        Op::Export { format, filter } => export::export(view, *format, filter),
-        Op::Import { file, filter } => import::import(view, file, filter),
+        Op::Export { format, filter } => sharing::export(view, *format, filter),
+        Op::Import { file, filter } => sharing::import(view, file, filter),
         Op::Stop | Op::Status | Op::Check | Op::Install { .. } | Op::Uninstall { .. } | Op::Tool { .. } => {
             Err(Error::invalid("this operation isn't about a repository"))
         }

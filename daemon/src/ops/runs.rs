@@ -17,7 +17,7 @@ use crate::{
         baseline::Baseline,
         coverage::Coverage,
         entry::{Entry, last_words},
-        failure::{Failure, Fix, LastPass, TreeRef},
+        failure::{Difference, Failure, LastPass, TreeRef},
     },
     store::{Memory, Sql, snapshot_digest},
 };
@@ -52,7 +52,7 @@ struct Judge<'a> {
     coverage: Coverage,
     baselines: Vec<Baseline>,
     /// By snapshot: the change from it to this run's tree, and whether the two are known to be identical.
-    changes: RefCell<HashMap<String, (Fix, bool)>>,
+    changes: RefCell<HashMap<String, (Difference, bool)>>,
 }
 
 pub fn track(view: &View, entry: &Entry, run: &Run, snapshot: &Snapshot, at: Timestamp) -> Result<Tracked> {
@@ -124,7 +124,7 @@ fn seen_failures(entry: &Entry, run: &Run, coverage: &Coverage) -> Vec<(Failure,
 }
 
 impl Judge<'_> {
-    fn change_from(&self, digest: &str) -> Result<(Fix, bool)> {
+    fn change_from(&self, digest: &str) -> Result<(Difference, bool)> {
         if let Some(known) = self.changes.borrow().get(digest) {
             return Ok(known.clone());
         }
@@ -142,9 +142,9 @@ impl Judge<'_> {
     }
 
     /// An imported failure comes without its snapshot.
-    fn change_from_commit_of(&self, failing: &TreeRef) -> Result<Fix> {
+    fn change_from_commit_of(&self, failing: &TreeRef) -> Result<Difference> {
         if self.view.read(|memory| memory.snapshot(&failing.snapshot))?.is_some() {
-            return Ok(Fix::default());
+            return Ok(Difference::default());
         }
         let mut change = self.view.compare(&Snapshot::clean(failing.position.clone()), self.snapshot)?;
         if failing.is_dirty {
@@ -210,7 +210,7 @@ impl Judge<'_> {
         else {
             return Ok(None);
         };
-        let (Fix { files, .. }, is_same) = self.change_from(&digest)?;
+        let (Difference { files, .. }, is_same) = self.change_from(&digest)?;
         // A run that lists no passes says nothing of a test that was written after it.
         let word = failure
             .name
@@ -246,7 +246,7 @@ impl Judge<'_> {
             return Ok(false);
         };
         let (fix, is_same) = match self.change_from(&failing.snapshot)? {
-            (change, false) if change == Fix::default() => (self.change_from_commit_of(&failing)?, false),
+            (change, false) if change == Difference::default() => (self.change_from_commit_of(&failing)?, false),
             known => known,
         };
         // Passing on the very same content explains nothing, so an earlier fix is worth more.

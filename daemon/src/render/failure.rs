@@ -5,7 +5,7 @@ use hookctl_wire::text::{clean, clip, count};
 use super::writer::{Tone, Writer, ago, in_quotes, some_of};
 use crate::{
     git::short,
-    memory::failure::{Fix, State},
+    memory::failure::{Difference, State},
     ops::answer::FailureView,
 };
 
@@ -24,7 +24,7 @@ pub fn title_of(failure: &FailureView) -> String {
 }
 
 /// `by commit 1a2b3c4d5e in cart.py`
-pub fn how_fixed(fix: &Fix) -> String {
+pub fn how_fixed(fix: &Difference) -> String {
     let files = some_of(fix.files.iter().map(|file| clip(file, 80)), 4);
     match (fix.commits.len(), fix.files.len()) {
         (_, 0) if !fix.patch.is_empty() => "by a change that is not known here".into(),

@@ -78,7 +78,7 @@ pub async fn serve(stream: Stream, daemon: Arc<Daemon>, stop: Arc<Notify>) -> io
     }
 }
 
-fn answer(daemon: &Daemon, caller: Caller, call: Call) -> Result<Output> {
+pub fn answer(daemon: &Daemon, caller: Caller, call: Call) -> Result<Output> {
     let Op::Tool { name, arguments, agent } = call.op else {
         return render::for_person(&ops::run(daemon, &caller, call.op)?, call.format);
     };

@@ -1,7 +1,7 @@
 //! The daemon's life: one thread for all sockets, blocking threads for the work, and one for chores.
 
 mod call;
-mod connection;
+pub mod connection;
 mod instance;
 mod log;
 mod mcp;

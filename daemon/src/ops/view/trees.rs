@@ -10,13 +10,14 @@ use hookctl_capture::{
 };
 use hookctl_wire::{Result, text::head};
 
-use super::{git_patch::empty_tree, view::View};
+use super::View;
 use crate::{
     git::{
         objects::{self, Blobs},
         quote,
     },
-    memory::failure::Fix,
+    memory::failure::Difference,
+    ops::git_patch::empty_tree,
 };
 
 const FILES: usize = 500;
@@ -51,8 +52,8 @@ fn version(blobs: &Blobs, tree: &Snapshot, path: &str) -> Result<Version> {
 
 impl View<'_> {
     /// The commits, files and bounded patch that lead from one tree to the other.
-    pub fn compare(&self, old: &Snapshot, new: &Snapshot) -> Result<Fix> {
-        let mut change = Fix::default();
+    pub fn compare(&self, old: &Snapshot, new: &Snapshot) -> Result<Difference> {
+        let mut change = Difference::default();
         let dirty: BTreeSet<_> = old.dirty.iter().chain(&new.dirty).map(|file| file.path.clone()).collect();
         let mut committed = BTreeSet::new();
         if old.position.commit != new.position.commit {

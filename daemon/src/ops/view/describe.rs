@@ -3,10 +3,7 @@
 use hookctl_capture::{agent, record::EntryKind, redact::redact, snapshot::Position};
 use hookctl_wire::Result;
 
-use super::{
-    answer::{CommitView, EntryView, FailureView, FileView},
-    view::View,
-};
+use super::View;
 use crate::{
     git::log::Summary,
     history::{History, lineage::Past},
@@ -15,6 +12,7 @@ use crate::{
         entry::{Detail, Entry},
         failure::{self, Failure, TreeRef},
     },
+    ops::answer::{CommitView, EntryView, FailureView, FileView},
 };
 
 /// For a commit, and for the files of an entry whose changes are traced to commits.

@@ -5,7 +5,7 @@ use std::{collections::HashSet, time::Duration};
 use hookctl_capture::snapshot::Position;
 use hookctl_wire::Result;
 
-use super::view::View;
+use super::View;
 use crate::{
     cache::Key,
     git::{objects, refs::TRUNKS, work},

@@ -1,4 +1,9 @@
-//! One request's view of a repository.
+//! One request's view of a repository. The modules below add the questions that several operations ask of it.
+
+mod describe;
+mod places;
+mod reach;
+mod trees;
 
 use std::{
     cell::OnceCell,

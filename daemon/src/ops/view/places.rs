@@ -10,12 +10,13 @@ use hookctl_capture::{
 };
 use hookctl_wire::{Result, platform::Stamp};
 
-use super::{answer::FileView, view::View};
+use super::View;
 use crate::{
     cache::Key,
     git::objects::Blobs,
     history::lineage::Past,
     memory::anchor::{self, State},
+    ops::answer::FileView,
 };
 
 /// The share of its lines that a new file must have to count as a deleted one, moved. Git uses the same.

@@ -1,0 +1,44 @@
+//! The ways in for the `fuzz` crate.
+
+use std::path::Path;
+
+use hookctl_capture::git::Git;
+use hookctl_wire::{
+    Home, Result,
+    message::{Call, Output},
+};
+
+use crate::{
+    git::{blame::Blame, log::Commits, patch::Patch, status::Status},
+    ops::{self, Caller},
+    page::Pager,
+    serve::connection,
+};
+
+/// A daemon without its socket.
+pub struct Daemon(ops::Daemon);
+
+impl Daemon {
+    pub fn new(home: Home) -> Self {
+        Self(ops::Daemon::new(home))
+    }
+
+    pub fn answer(&self, call: Call) -> Result<Output> {
+        connection::answer(&self.0, Caller::at(call.repo.clone()), call)
+    }
+}
+
+/// Takes the bytes as the output of `git log`, `status`, `blame` and `diff` in turn, and gives the pages made of them.
+pub fn read_git_output(bytes: &[u8], root: &Path) -> Vec<String> {
+    let mut pager = Pager::new(1);
+    Commits(bytes).map_while(Result::ok).for_each(|commit| pager.line(commit.subject));
+    if let Ok(status) = Status::parse(&mut &*bytes) {
+        status.change_lines().chain(status.untracked_lines()).chain(status.paths()).for_each(|line| pager.line(line));
+    }
+    if let Ok(blame) = Blame::parse(&mut &*bytes) {
+        pager.line(blame.lines().to_string());
+    }
+    let _ =
+        Patch { git: &Git::at(root), sides: Vec::new(), path: None, with_untracked: false }.parse(bytes, &mut pager);
+    pager.finish().into_iter().flatten().map(|page| page.text).collect()
+}

@@ -59,7 +59,7 @@ pub fn run(home: Home, session: Session) -> Result<()> {
         while let Some(incoming) = Envelope::read(&mut stdin) {
             let _ = from_client.send(Event::FromClient(incoming));
         }
-        from_client.send(Event::ClientLeft)
+        let _ = from_client.send(Event::ClientLeft);
     });
     let mut relay = Relay { home, session, events, daemon: None, pending: Vec::new(), initialize: None };
     let mut closing = false;

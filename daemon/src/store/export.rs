@@ -5,7 +5,7 @@ use std::path::Path;
 use hookctl_wire::{Error, Result};
 use rusqlite::{Connection, OpenFlags, config::DbConfig};
 
-use super::db::{Fault, Sql, Statements, from_json};
+use super::db::{Fault, Sql, Statements};
 
 /// Each table holds the records of the JSON form's list of that name; the other columns are for people's queries.
 const SCHEMA: &str = "PRAGMA journal_mode = OFF; BEGIN;
@@ -64,8 +64,14 @@ impl ExportDb {
     }
 
     pub fn each(&self, table: &str, mut visit: impl FnMut(serde_json::Value) -> Result<()>) -> Result<()> {
+        let mut visit_text = |text: String| {
+            visit(
+                serde_json::from_str(&text)
+                    .map_err(|error| Error::invalid(format!("a record is not JSON: {error}")))?,
+            )
+        };
         explained(|| {
-            self.0.each(&format!("SELECT record FROM {table}"), [], |row| Ok(visit(from_json(row, 0)?).map(|()| true)?))
+            self.0.each(&format!("SELECT record FROM {table}"), [], |row| Ok(visit_text(row.get(0)?).map(|()| true)?))
         })
     }
 }

@@ -12,7 +12,7 @@ use crate::{
     outcome::Outcome,
     paths,
     print::Print,
-    record::{Anchor, Body, Capture, Draft, EntryKind, FORMAT},
+    record::{Anchor, Body, Capture, Draft, EntryKind, FORMAT, Run, Status},
     redact::{MARK, redact, tidy},
     snapshot::{Position, Snapshot},
 };
@@ -84,8 +84,13 @@ pub fn prepare(layout: &Layout, cwd: &Path, mut input: Input) -> Result<Prepared
         taken => taken,
     };
     let position = snapshot.as_ref().map_or_else(|| position(layout), |snapshot| Ok(snapshot.position.clone()))?;
+    let is_test_log = kind == EntryKind::Test && input.outcome.as_ref().is_some_and(|run| run.output.is_some());
     let run = kind.is_run().then(|| input.outcome.unwrap_or_default().read(layout, cwd));
     let mut warnings: Vec<_> = run.iter().filter_map(|run| run.report.problem.clone()).collect();
+    if is_test_log && warnings.is_empty() && run.as_ref().is_some_and(says_nothing) {
+        warnings
+            .push("no test results were recognised in the output; give --status or --exit-code for a verdict".into());
+    }
     warnings.extend(doubt.map(|doubt| format!("{doubt}, so the run is kept but opens and fixes no failure")));
     if message.as_ref().is_some_and(|text| text.contains(MARK)) && !input.message.unwrap_or_default().contains(MARK) {
         warnings
@@ -111,6 +116,10 @@ pub fn prepare(layout: &Layout, cwd: &Path, mut input: Input) -> Result<Prepared
     let (tags, supersedes, pinned) = (tidy_tags(&input.tags), input.supersedes, input.pinned);
     let draft = Draft { kind, message, position, tags, files, supersedes, pinned, snapshot, run };
     Ok(Prepared { capture: envelope(layout, &input.agent, Body::Entry(Box::new(draft))), warnings })
+}
+
+fn says_nothing(run: &Run) -> bool {
+    run.status == Status::Unknown && run.exit_code.is_none() && run.report.tools.is_empty()
 }
 
 pub fn tidy_tags(tags: &[String]) -> Vec<String> {

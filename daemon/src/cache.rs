@@ -48,7 +48,13 @@ impl Key {
 /// Drops what was used longest ago once its values outweigh the budget.
 pub struct Cache<V> {
     budget: usize,
-    held: Mutex<(LruCache<Key, (V, usize)>, usize)>,
+    held: Mutex<Held<V>>,
+}
+
+struct Held<V> {
+    /// Each with its weight.
+    values: LruCache<Key, (V, usize)>,
+    total: usize,
 }
 
 impl<V: Clone> Cache<V> {
@@ -56,16 +62,16 @@ impl<V: Clone> Cache<V> {
     const OVERHEAD: usize = 160;
 
     pub fn new(budget: usize) -> Self {
-        Self { budget, held: Mutex::new((LruCache::unbounded(), 0)) }
+        Self { budget, held: Mutex::new(Held { values: LruCache::unbounded(), total: 0 }) }
     }
 
     pub fn get(&self, key: Key) -> Option<V> {
-        self.held.lock().0.get(&key).map(|(value, _)| value.clone())
+        self.held.lock().values.get(&key).map(|(value, _)| value.clone())
     }
 
     pub fn put(&self, key: Key, value: V, bytes: usize) {
         let weight = bytes + Self::OVERHEAD;
-        let (values, total) = &mut *self.held.lock();
+        let Held { values, total } = &mut *self.held.lock();
         *total += weight;
         *total -= values.put(key, (value, weight)).map_or(0, |(_, replaced)| replaced);
         while *total > self.budget

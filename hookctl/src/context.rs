@@ -68,7 +68,11 @@ impl Context {
     pub fn call(&self, op: Op, format: Format) -> Result<Output> {
         let mut meter = Meter::new();
         let connection = Connection::open(&self.home, None)?;
-        connection.call(&self.request(op, format), |step| meter.show(&format!("{}: {}", step.what, step.done)))
+        connection.call(&self.request(op, format), |step| {
+            if step.done > 0 {
+                meter.show(&format!("{}: {}", step.what, step.done));
+            }
+        })
     }
 
     /// Prints the daemon's own wording.

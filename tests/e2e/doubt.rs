@@ -105,3 +105,16 @@ fn a_run_without_the_failing_runs_variables_fixes_only_what_it_names() {
     capture(&repo, "SLOW=1 pytest -v", dots, "0");
     assert_eq!(failure(&repo)["state"], "fixed");
 }
+
+#[test]
+fn a_log_without_results_fixes_nothing_and_says_so() {
+    let world = World::new();
+    let repo = shop(&world);
+    suite(&repo, "FAILED");
+    repo.write("shop.py", "total = 42\n");
+    for log in ["", "Done.\n"] {
+        assert_has(&repo.ctl_with_input(&["capture", "test"], log).stderr, &["no test results", "--status"]);
+        assert_eq!(failure(&repo)["state"], "open");
+    }
+    assert_eq!(repo.ctl_with_input(&["capture", "test"], pytest(&[("test_sum", "PASSED")])).stderr, "");
+}

@@ -226,8 +226,12 @@ fn blame_looks_through_ignored_commits_only_while_they_are_listed() {
     let written = repo.commit("Write", &[("a.rs", &source("a", 3))]);
     let styled = repo.commit("Restyle", &[("a.rs", &source("a", 3).replace('"', "'"))]);
     let mcp = &mut repo.mcp();
-    repo.write(".git-blame-ignore-revs", format!("# Style\n{styled}\n"));
-    assert_eq!(our_blame(mcp, "a.rs"), vec![short(&written); 3]);
+    let windows = format!("\u{feff}{styled}\r\n");
+    let utf16 = windows.encode_utf16().flat_map(u16::to_le_bytes).collect();
+    for content in [format!("# Style\n{styled}\n").into_bytes(), windows.into_bytes(), utf16] {
+        repo.write(".git-blame-ignore-revs", content);
+        assert_eq!(our_blame(mcp, "a.rs"), vec![short(&written); 3]);
+    }
     fs::remove_file(repo.path.join(".git-blame-ignore-revs")).unwrap();
     assert_eq!(our_blame(mcp, "a.rs"), git_blame(&repo, "a.rs"));
 }

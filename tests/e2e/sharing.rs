@@ -58,7 +58,7 @@ fn a_bad_or_newer_export_is_refused_whole() {
     };
     assert_has(&import(&with("/version", json!(999))), &["newer"]);
     assert_has(&import(&with("/entries/1/files/0/path", json!("../outside"))), &["outside"]);
-    import(&with("/entries/1/created_at", json!("never")));
+    assert_has(&import(&with("/entries/1/created_at", json!("never"))), &["record 2", "created_at"]);
     import(&with("/entries/1/message", json!("x".repeat(70_000))));
     import(&with("/format", json!("another-tool")));
     import(&export[..export.len() - 20]);

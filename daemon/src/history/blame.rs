@@ -113,8 +113,8 @@ fn ignored_commits(look: &Look) -> String {
         return String::new();
     };
     let length = look.head().ok().and_then(|head| head.commit.as_ref().map(String::len));
-    let content = text(&bytes);
-    let words = content.trim_start_matches('\u{feff}').lines().filter_map(|line| line.split('#').next()).map(str::trim);
+    let (content, ..) = encoding_rs::UTF_8.decode(&bytes);
+    let words = content.lines().filter_map(|line| line.split('#').next()).map(str::trim);
     words
         .filter(|word| Some(word.len()) == length && word.bytes().all(|digit| digit.is_ascii_hexdigit()))
         .map(|hash| format!("{hash}\n"))

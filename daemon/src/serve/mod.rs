@@ -45,7 +45,10 @@ pub fn run(home: Home, on_ready: impl FnOnce()) -> Result<()> {
     runtime.shutdown_timeout(GRACE);
     daemon.repos.close_all();
     instance.retire();
-    tracing::info!("stopped: {}", outcome.as_ref().map_or_else(|error| error.message.as_str(), |why| why));
+    match &outcome {
+        Ok(why) => tracing::info!("stopped: {why}"),
+        Err(error) => tracing::error!("stopped: {}", error.message),
+    }
     outcome.map(drop)
 }
 

@@ -74,7 +74,7 @@ struct Importer<'a> {
 }
 
 fn decode<T: de::DeserializeOwned>(record: Value) -> Result<T> {
-    serde_json::from_value(record).map_err(|error| Error::invalid(error.to_string()))
+    serde_path_to_error::deserialize(record).map_err(|error| Error::invalid(error.to_string()))
 }
 
 /// Ids and hashes become git's arguments and the store's keys.

@@ -1,13 +1,11 @@
-//! The relay's loop. One thread owns all state; two more only turn lines into events.
+//! The relay. The thread that reads a line also passes it on, since waking another costs more than most answers do.
+//! The main thread only keeps time.
 
 use std::{
     io::{self, BufRead, BufReader, Write},
-    sync::{
-        Arc,
-        mpsc::{self, RecvTimeoutError, SyncSender},
-    },
+    sync::{Arc, Condvar, Mutex, MutexGuard, PoisonError, Weak},
     thread,
-    time::Duration,
+    time::{Duration, Instant},
 };
 
 use hookctl_wire::{
@@ -27,11 +25,18 @@ const ATTEMPTS: u32 = 3;
 /// How long answers that are still owed may take once stdin has closed.
 const LAST_ANSWERS: Duration = Duration::from_secs(2);
 
-enum Event {
-    FromClient(Incoming),
-    ClientLeft,
-    FromDaemon(Vec<u8>),
-    DaemonLeft(Arc<Stream>),
+struct Shared {
+    relay: Mutex<Relay>,
+    /// Wakes the main thread once the client has begun to leave.
+    ending: Condvar,
+}
+
+#[derive(Clone, Copy, PartialEq)]
+enum Client {
+    Present,
+    /// It has closed our stdin, and may still want answers.
+    Leaving,
+    Gone,
 }
 
 struct Pending {
@@ -43,7 +48,9 @@ struct Pending {
 struct Relay {
     home: Home,
     session: Session,
-    events: SyncSender<Event>,
+    shared: Weak<Shared>,
+    client: Client,
+    last_event: Instant,
     daemon: Option<Arc<Stream>>,
     /// Requests without an answer yet. Every tool can be repeated safely, so a new daemon gets them again.
     pending: Vec<Pending>,
@@ -52,39 +59,61 @@ struct Relay {
 }
 
 pub fn run(home: Home, session: Session) -> Result<()> {
-    let (events, inbox) = mpsc::sync_channel(16);
-    let from_client = events.clone();
+    let shared = Arc::new_cyclic(|shared| Shared {
+        relay: Mutex::new(Relay {
+            home,
+            session,
+            shared: shared.clone(),
+            client: Client::Present,
+            last_event: Instant::now(),
+            daemon: None,
+            pending: Vec::new(),
+            initialize: None,
+        }),
+        ending: Condvar::new(),
+    });
+    let for_client = Arc::clone(&shared);
     thread::spawn(move || {
         let mut stdin = io::stdin().lock();
         while let Some(incoming) = Envelope::read(&mut stdin) {
-            let _ = from_client.send(Event::FromClient(incoming));
+            for_client.handle(|relay| relay.forward(incoming));
         }
-        let _ = from_client.send(Event::ClientLeft);
+        for_client.handle(Relay::begin_to_leave);
     });
-    let mut relay = Relay { home, session, events, daemon: None, pending: Vec::new(), initialize: None };
-    let mut closing = false;
-    while !(closing && relay.pending.is_empty()) {
-        let event = match (relay.pending.is_empty(), closing) {
-            (true, _) => inbox.recv().map_err(RecvTimeoutError::from),
-            (false, true) => inbox.recv_timeout(LAST_ANSWERS),
-            (false, false) => inbox.recv_timeout(PATIENCE),
-        };
-        let written = match event {
-            Ok(Event::FromClient(incoming)) => relay.forward(incoming),
-            Ok(Event::FromDaemon(line)) => relay.answer(&line),
-            Ok(Event::DaemonLeft(stream)) => relay.recover(&stream),
-            Ok(Event::ClientLeft) => {
-                closing = true;
-                Ok(())
-            }
-            Err(_) if closing => break,
-            Err(_) => relay.check_pulse(),
-        };
-        if written.is_err() {
-            break;
+    shared.keep_time();
+    Ok(())
+}
+
+impl Shared {
+    fn lock(&self) -> MutexGuard<'_, Relay> {
+        self.relay.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+
+    fn handle(&self, event: impl FnOnce(&mut Relay) -> io::Result<()>) {
+        let mut relay = self.lock();
+        relay.handle(event);
+        if relay.client != Client::Present {
+            self.ending.notify_one();
         }
     }
-    Ok(())
+
+    /// Returns when there is nobody left to answer.
+    fn keep_time(&self) {
+        let mut relay = self.lock();
+        loop {
+            let silence = if relay.pending.is_empty() { Duration::ZERO } else { relay.last_event.elapsed() };
+            let wait = match relay.client {
+                Client::Present if silence >= PATIENCE => {
+                    relay.handle(Relay::check_pulse);
+                    continue;
+                }
+                Client::Present => PATIENCE - silence,
+                Client::Leaving if !relay.pending.is_empty() && silence < LAST_ANSWERS => LAST_ANSWERS - silence,
+                Client::Leaving | Client::Gone => return,
+            };
+            relay = self.ending.wait_timeout(relay, wait).unwrap_or_else(PoisonError::into_inner).0;
+        }
+    }
 }
 
 fn tell_client(line: &[u8]) -> io::Result<()> {
@@ -94,6 +123,19 @@ fn tell_client(line: &[u8]) -> io::Result<()> {
 }
 
 impl Relay {
+    /// An event fails only if the client can't be written to.
+    fn handle(&mut self, event: impl FnOnce(&mut Self) -> io::Result<()>) {
+        if self.client != Client::Gone && event(self).is_err() {
+            self.client = Client::Gone;
+        }
+        self.last_event = Instant::now();
+    }
+
+    fn begin_to_leave(&mut self) -> io::Result<()> {
+        self.client = Client::Leaving;
+        Ok(())
+    }
+
     fn forward(&mut self, incoming: Incoming) -> io::Result<()> {
         let (envelope, line) = match incoming {
             Incoming::Message(envelope, line) => (envelope, line),
@@ -156,14 +198,16 @@ impl Relay {
     fn connect(&mut self) -> Result<()> {
         let stream = Arc::new(Connection::open(&self.home, Some(&self.session))?.stream.into_inner());
         stream.set_recv_timeout(None)?;
-        let (source, events) = (Arc::clone(&stream), self.events.clone());
+        let (source, shared) = (Arc::clone(&stream), self.shared.clone());
         thread::spawn(move || {
-            let mut reader = BufReader::new(&*source);
+            let Some(shared) = shared.upgrade() else { return };
+            let mut reader = BufReader::with_capacity(64 * 1024, &*source);
             let mut line = Vec::new();
             while reader.read_until(b'\n', &mut line).is_ok() && line.ends_with(b"\n") {
-                let _ = events.send(Event::FromDaemon(std::mem::take(&mut line)));
+                shared.handle(|relay| relay.answer(&line));
+                line.clear();
             }
-            let _ = events.send(Event::DaemonLeft(source));
+            shared.handle(|relay| relay.recover(&source));
         });
         let mut lines = Vec::new();
         if let Some(initialize) = &mut self.initialize {

@@ -179,3 +179,15 @@ fn erasing_a_failure_names_the_run_that_quotes_it_and_can_be_repeated() {
     assert_eq!(repo.json(&["forget", &id])["quoted_in"], run["id"]);
     assert_has(&repo.ctl(&["forget", &id]).refused(), &["erased already"]);
 }
+
+#[test]
+fn the_commit_that_recorded_the_broken_edit_is_no_part_of_the_fix() {
+    let world = World::new();
+    let repo = shop(&world);
+    repo.write("shop.py", "total = 0\n");
+    suite(&repo, "FAILED");
+    repo.commit("Break", &[("shop.py", "total = 0\n")]);
+    let fix = repo.commit("Fix", &[("shop.py", "total = 42\n")]);
+    suite(&repo, "PASSED");
+    assert_eq!(failure(&repo)["fix"]["commits"], json!([fix]));
+}

@@ -6,7 +6,7 @@ use std::{
     sync::{Arc, Weak},
 };
 
-use hookctl_capture::git::text;
+use hookctl_capture::git::{Running, text};
 use hookctl_ranking::{Commit, FileId, MAX_COMMIT_SIZE, RECENT_COMMITS};
 use hookctl_wire::Result;
 
@@ -49,7 +49,8 @@ impl Lineup {
         }
         let key = Key::of((look.key(), ancestry.map(Ancestry::tip)));
         if self.key.take() != Some(key) {
-            history.db.read(|index| self.list_tracked(look, index))?;
+            // Git starts up while the commits are read.
+            let listing = look.git.start(["ls-files", "--stage", "-z"])?;
             let newest: Vec<_> = {
                 let graph = history.graph();
                 ancestry
@@ -61,14 +62,20 @@ impl Lineup {
             };
             let span = newest.last().zip(ancestry).and_then(|(&oldest, ancestry)| ancestry.age(oldest)).unwrap_or(0);
             self.density = (span + 1) as f32 / newest.len().max(1) as f32;
-            history.db.read(|index| self.load_history(index, ancestry, newest))?;
+            history.db.read(|index| {
+                self.load_recent(index, newest)?;
+                let renames = index.all_renames()?;
+                self.list_tracked(listing, index)?;
+                self.follow(renames, ancestry);
+                Ok(())
+            })?;
         }
         self.key = Some(key);
         Ok(())
     }
 
-    fn list_tracked(&mut self, look: &Look, index: &Index) -> Sql<()> {
-        let mut listing = BufReader::with_capacity(64 * 1024, look.git.start(["ls-files", "--stage", "-z"])?);
+    fn list_tracked(&mut self, listing: Running, index: &Index) -> Sql<()> {
+        let mut listing = BufReader::with_capacity(64 * 1024, listing);
         let mut tracked: Vec<Tracked> = Vec::with_capacity(self.tracked.len());
         for entry in (&mut listing).split(0) {
             let entry = text(&entry.map_err(hookctl_wire::Error::from)?);
@@ -91,15 +98,18 @@ impl Lineup {
         Ok(())
     }
 
-    fn load_history(&mut self, index: &Index, ancestry: Option<&Ancestry>, newest: Vec<u32>) -> Sql<()> {
+    fn follow(&mut self, renames: Vec<(FileId, FileId, u32)>, ancestry: Option<&Ancestry>) {
         let existing: HashSet<_> = self.tracked.iter().map(|file| file.id).collect();
         self.present.clear();
-        for (old, new, commit) in index.all_renames()? {
+        for (old, new, commit) in renames {
             if ancestry.is_some_and(|ancestry| ancestry.contains(commit)) && !existing.contains(&old) {
                 let now = self.present_id(new);
                 self.present.entry(old).or_insert(now);
             }
         }
+    }
+
+    fn load_recent(&mut self, index: &Index, newest: Vec<u32>) -> Sql<()> {
         let mut known = std::mem::take(&mut self.recent);
         for (age, id) in (0..).zip(newest) {
             let commit = known.remove(&id).map_or_else(|| footprint(index, id), Ok)?;

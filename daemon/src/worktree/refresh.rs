@@ -34,8 +34,11 @@ pub fn apply(mut status: Arc<Status>, edits: &Edits, guard: &Guard) -> Result<Op
     if asked.is_empty() {
         return Ok(Some(status));
     }
-    let arguments = ["--no-branch", "--no-renames", "-unormal", "--"].map(OsString::from);
-    let fresh = Status::read(&guard.git, arguments.into_iter().chain(asked.iter().map(literal)))?;
+    // Only a file that came or went can be newly untracked, and threads cost more than a few paths do.
+    let untracked = if edits.values().any(|&came_or_went| came_or_went) { "-unormal" } else { "-uno" };
+    let arguments = ["--no-branch", "--no-renames", untracked, "--"].map(OsString::from);
+    let git = guard.git.clone().with("core.preloadIndex", "false");
+    let fresh = Status::read(&git, arguments.into_iter().chain(asked.iter().map(literal)))?;
     let is_asked = |name: &Vec<u8>| asked.iter().any(|path| platform::bytes(path.as_os_str()) == name);
     if !fresh.untracked.is_empty()
         || !fresh.changes.iter().all(|(name, change)| is_asked(name) && b" MDT".contains(&change.work))

@@ -7,7 +7,8 @@ use std::{
     fs,
     path::{Path, PathBuf},
     sync::Arc,
-    time::Duration,
+    thread,
+    time::{Duration, Instant},
 };
 
 use hookctl_capture::git::Layout;
@@ -19,6 +20,7 @@ use tempfile::TempDir;
 use super::events::Events;
 
 const BARRIER_TIME: Duration = Duration::from_secs(1);
+const BARRIER_SPIN: Duration = Duration::from_micros(300);
 
 /// Why a work tree can't be watched, for `status` to say.
 #[derive(Debug, Clone)]
@@ -95,6 +97,11 @@ impl Watcher {
             return false;
         }
         self.marker += 1;
+        // The marker is usually heard sooner than a sleeping thread can be woken.
+        let started = Instant::now();
+        while self.events().marker < self.marker && started.elapsed() < BARRIER_SPIN {
+            thread::yield_now();
+        }
         let mut events = self.events();
         self.shared.1.wait_while_for(&mut events, |events| events.marker < self.marker && !events.lost, BARRIER_TIME);
         events.marker >= self.marker && !events.lost

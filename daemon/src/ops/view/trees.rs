@@ -6,7 +6,7 @@ use hookctl_capture::{
     digest,
     git::{fields, text},
     paths::Content,
-    snapshot::{Snapshot, comparable},
+    snapshot::{Position, Snapshot, comparable},
 };
 use hookctl_wire::{Result, text::head};
 
@@ -73,6 +73,11 @@ impl View<'_> {
             change.commits = commits.unwrap_or_default().lines().map(str::to_owned).collect();
         }
         let blobs = Blobs::open(self.look.layout(), &self.look.git);
+        while let Some(oldest) = change.commits.last()
+            && self.only_records(&blobs, oldest, old)?
+        {
+            change.commits.pop();
+        }
         for path in committed.union(&dirty) {
             let is_full = change.patch.len() > PATCH_BYTES;
             if !is_full || dirty.contains(path) {
@@ -98,6 +103,23 @@ impl View<'_> {
             change.patch = format!("{whole_lines}\n(cut at {} KB)\n", PATCH_BYTES / 1024);
         }
         Ok(change)
+    }
+
+    /// Whether a commit holds nothing but edits that the tree already had, so that it can't be what made a difference.
+    fn only_records(&self, blobs: &Blobs, commit: &str, tree: &Snapshot) -> Result<bool> {
+        if tree.dirty.is_empty() {
+            return Ok(false);
+        }
+        let listing =
+            self.look.git.output(["diff-tree", "-r", "--root", "--no-commit-id", "--name-only", "-z", commit])?;
+        let committed = Snapshot::clean(Position { commit: Some(commit.to_owned()), branch: None });
+        for path in fields(&listing).map(text) {
+            let Some(edit) = tree.dirty.iter().find(|file| file.path == path) else { return Ok(false) };
+            if version(blobs, &committed, &path)?.digest != edit.digest {
+                return Ok(false);
+            }
+        }
+        Ok(!listing.is_empty())
     }
 
     /// Whether a file of that tree holds the word; `None` if its text isn't known.

@@ -190,3 +190,15 @@ fn remember_takes_no_run() {
     assert_has(&repo.mcp().refused("remember", json!({"message": "All pass", "type": "test"})), &["decision"]);
     assert_eq!(repo.entries(), 0);
 }
+
+#[test]
+fn a_store_that_was_searched_and_then_written_is_not_taken_for_damaged() {
+    let world = World::new();
+    let repo = world.repo("shop");
+    repo.note("Deploy daily", &[]);
+    assert_eq!(repo.search(&["deploy"]), ["Deploy daily"]);
+    repo.note("Deploy quietly", &[]);
+    assert_lacks(&repo.ctl(&["doctor"]).stdout, &["damaged"]);
+    repo.note("Deploy twice", &[]);
+    assert_eq!(repo.search(&["deploy"]).len(), 3);
+}

@@ -24,7 +24,8 @@ use crate::worktree::Tree;
 
 /// Each watched tree takes one of the user's inotify instances, of which Linux gives 128 by default.
 const OPEN_TREES: usize = 32;
-const OPEN_REPOS: usize = 32;
+/// Each holds up to six SQLite connections, about 1.5 MB together.
+const OPEN_REPOS: usize = 16;
 const IDLE: Duration = Duration::from_secs(30 * 60);
 
 /// Each value with the time of its last use.

@@ -127,9 +127,10 @@ impl Db {
         self.explained(|| act(&mut self.writer.lock()))
     }
 
-    /// Reads the whole file.
+    /// Reads the whole file, on a connection of its own: FTS5 checks against the segments that the connection last
+    /// searched, and so finds damage in a sound index that has been written to since.
     pub fn check(&self) -> Result<()> {
-        self.read(|connection| match connection.one::<String>("PRAGMA quick_check(1)", [])? {
+        self.explained(|| match connect(&self.path)?.one::<String>("PRAGMA quick_check(1)", [])? {
             Some(verdict) if verdict == "ok" => Ok(()),
             verdict => {
                 Err(rusqlite::Error::SqliteFailure(rusqlite::ffi::Error::new(rusqlite::ffi::SQLITE_CORRUPT), verdict)

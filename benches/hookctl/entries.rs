@@ -11,7 +11,16 @@ use crate::{
 
 /// The same at both sizes, so each file gathers more notes as the store grows.
 const FILES: usize = 200;
-const WORK: [&str; 5] = ["Import", "Recall of a file", "Recall of a folder", "Briefing", "Search"];
+const WORK: [&str; 6] = [
+    "Import",
+    "Recall of a file",
+    "Recall of a folder",
+    "Recall of a folder with only old notes",
+    "Briefing",
+    "Search",
+];
+/// The first tenth of the notes are on the files of the last folder, and no later one is.
+const OLD_FILES: usize = 25;
 
 pub fn run(few: usize, many: usize) {
     let [(small, small_memory), (large, large_memory)] = [few, many].map(measure_with);
@@ -26,7 +35,7 @@ pub fn run(few: usize, many: usize) {
 }
 
 /// The times for `WORK`, and the daemon's memory.
-fn measure_with(count: usize) -> ([f64; 5], String) {
+fn measure_with(count: usize) -> ([f64; 6], String) {
     let world = World::new();
     let repo = world.init("notes");
     generate::wide_tree(&repo, FILES);
@@ -37,10 +46,11 @@ fn measure_with(count: usize) -> ([f64; 5], String) {
         let created_at =
             format!("2025-01-{:02}T{:02}:{:02}:{:02}Z", n / 86400 % 28 + 1, n / 3600 % 24, n / 60 % 60, n % 60);
         let message = format!("Decision {n}: keep topic{} apart from topic{}, or retries pile up", n % 997, n % 89);
+        let file = if n < count / 10 { FILES - 1 - n % OLD_FILES } else { n % (FILES - OLD_FILES) };
         json!({
             "id": format!("{:032x}", random.u128(..)), "type": "decision", "message": message,
             "agent": format!("agent{}", n % 4), "created_at": created_at, "commit": head, "branch": "main",
-            "files": [{"path": generate::file(n % FILES), "lines": null}],
+            "files": [{"path": generate::file(file), "lines": null}],
         })
         .to_string()
     };
@@ -54,7 +64,8 @@ fn measure_with(count: usize) -> ([f64; 5], String) {
     let times = [
         import,
         median(0..41, |n| tool(mcp, "recall_context", json!({"file": generate::file(n)}))),
-        median(0..8, |n| tool(mcp, "recall_context", json!({"file": format!("d0/e{n}")}))),
+        median(0..21, |n| tool(mcp, "recall_context", json!({"file": format!("d0/e{}", n % 7)}))),
+        median(0..21, |_| tool(mcp, "recall_context", json!({"file": "d0/e7"}))),
         median(0..41, |_| tool(mcp, "recall_context", json!({}))),
         median(0..41, |n| tool(mcp, "search_memory", json!({"query": format!("topic{}", 100 + n)}))),
     ];

@@ -1,5 +1,7 @@
 //! The files and lines that entries cite.
 
+use std::cmp::Reverse;
+
 use hookctl_capture::{digest, paths::Lines, print::Print, record::Anchor};
 use rusqlite::{Row, params};
 
@@ -9,7 +11,7 @@ use super::{
 };
 use crate::memory::entry::Entry;
 
-/// How many of the newest anchors are looked through before a folder's are sorted.
+/// How many of the newest anchors are looked through for a folder's, before its files are taken one by one.
 const RECENT: usize = 1000;
 
 /// One anchor, without its print or the rest of its entry.
@@ -96,29 +98,51 @@ impl Memory<'_> {
 
     /// The newest anchors of notes, or of runs and diffs, that were made at a place.
     pub fn cited_at(&self, place: Place, notes: bool, limit: usize) -> Sql<Vec<Cited>> {
-        let folder = match place {
-            Place::Folder(folder) => folder,
-            Place::File(path) => {
-                let sql = format!("{CITED} WHERE path = ?1 AND is_note = ?2 ORDER BY created DESC LIMIT ?3");
-                return self.0.rows(&sql, params![path, notes, limit], cited);
-            }
+        let (from, to) = match place {
+            Place::File(path) => return self.cited_since(path, notes, i64::MIN, limit),
+            Place::Folder(folder) => below(folder),
         };
-        // A busy folder fills the answer from the newest anchors of all; a quiet one has few to sort.
-        let (from, to) = below(folder);
-        let newest = "SELECT entry, position, path FROM anchors WHERE is_note = ?3 ORDER BY created DESC LIMIT ?5";
+        // A busy folder fills the answer from the newest anchors of all.
+        let sql = "SELECT created FROM anchors WHERE is_note = ?1 ORDER BY created DESC LIMIT 1 OFFSET ?2";
+        let since = self.0.one::<i64>(sql, params![notes, RECENT.max(limit)])?;
         let sql = format!(
-            "{CITED} WHERE (entry, position) IN (SELECT entry, position FROM ({newest}) WHERE path >= ?1 AND path < ?2 LIMIT ?4) ORDER BY created DESC"
+            "{CITED} INDEXED BY anchors_by_time WHERE is_note = ?1 AND created >= ?2 AND path >= ?3 AND path < ?4
+             ORDER BY created DESC LIMIT ?5"
         );
-        let recent = self.0.rows(&sql, params![from, to, notes, limit, RECENT.max(limit)], cited)?;
-        if recent.len() == limit {
+        let recent = self.0.rows(&sql, params![notes, since.unwrap_or(i64::MIN), from, to, limit], cited)?;
+        if recent.len() == limit || since.is_none() {
             return Ok(recent);
         }
-        let sorted = "SELECT entry, position FROM anchors INDEXED BY anchors_by_path WHERE path >= ?1 AND path < ?2 AND is_note = ?3 ORDER BY created DESC LIMIT ?4";
-        self.0.rows(
-            &format!("{CITED} WHERE (entry, position) IN ({sorted}) ORDER BY created DESC"),
-            params![from, to, notes, limit],
-            cited,
-        )
+        // For a quiet one, its files are merged, so the cost follows their number and not that of their anchors.
+        let mut newest: Vec<Cited> = Vec::new();
+        for (path, latest) in self.cited_paths(&from, &to, notes)? {
+            let since = newest.get(limit - 1).map_or(i64::MIN, |last| last.created);
+            if latest <= since {
+                break;
+            }
+            newest.extend(self.cited_since(&path, notes, since, limit)?);
+            newest.sort_by_key(|cited| Reverse(cited.created));
+            newest.truncate(limit);
+        }
+        Ok(newest)
+    }
+
+    fn cited_since(&self, path: &str, notes: bool, since: i64, limit: usize) -> Sql<Vec<Cited>> {
+        let sql = format!(
+            "{CITED} INDEXED BY anchors_by_path WHERE path = ?1 AND is_note = ?2 AND created >= ?3
+             ORDER BY created DESC LIMIT ?4"
+        );
+        self.0.rows(&sql, params![path, notes, since, limit], cited)
+    }
+
+    /// Each cited path between the bounds, with the time of its latest anchor; the latest first.
+    fn cited_paths(&self, from: &str, to: &str, notes: bool) -> Sql<Vec<(String, i64)>> {
+        let sql = "WITH RECURSIVE names (name) AS (
+                SELECT min(path) FROM anchors WHERE path >= ?1
+                UNION ALL SELECT (SELECT min(path) FROM anchors WHERE path > name) FROM names WHERE name < ?2)
+            SELECT name, (SELECT max(created) FROM anchors INDEXED BY anchors_by_path WHERE path = name AND is_note = ?3) AS latest
+            FROM names WHERE name < ?2 AND latest IS NOT NULL ORDER BY latest DESC";
+        self.0.tuples(sql, params![from, to, notes])
     }
 
     /// The paths that an entry names, unless it is hidden.
@@ -127,5 +151,44 @@ impl Memory<'_> {
             "SELECT DISTINCT path FROM anchors JOIN entries ON n = entry WHERE entry = ?1 AND NOT hidden",
             [entry],
         )
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use hookctl_capture::paths::is_within;
+
+    use super::*;
+    use crate::store::Store;
+
+    #[test]
+    fn a_folder_gives_its_newest_anchors_however_busy_it_is() {
+        let (folder, mut random) = (tempfile::tempdir().unwrap(), fastrand::Rng::with_seed(1));
+        let anchor = |created: i64| {
+            let folders = if created < 600 { ["old", "old/inner", "old.d"] } else { ["busy", "busy/inner", "older"] };
+            let folder = if random.usize(..100) == 0 { "rare" } else { folders[random.usize(..3)] };
+            (format!("{folder}/f{}", random.usize(..30)), random.usize(..8) > 0, created)
+        };
+        let anchors: Vec<_> = (0..3000).map(anchor).collect();
+        let fill = |memory: &Memory| {
+            memory
+                .0
+                .run("INSERT INTO entries VALUES (1, '', '', 0, '', '', '', 0, 0, '', NULL, 0, '', '', NULL)", [])?;
+            anchors.iter().try_for_each(|(path, is_note, created)| {
+                let sql = "INSERT INTO anchors VALUES (1, ?3, ?1, NULL, NULL, NULL, ?2, ?3)";
+                memory.0.run(sql, params![path, is_note, created]).map(drop)
+            })
+        };
+        let store = Store::open(folder.path()).unwrap();
+        store.write(fill).unwrap();
+
+        for folder in ["", "old", "old/inner", "busy", "rare", "absent", "zzz"] {
+            for (notes, limit) in [(true, 0), (true, 1), (true, 40), (true, 1500), (false, 40)] {
+                let inside = anchors.iter().rev().filter(|it| is_within(&it.0, folder) && it.1 == notes);
+                let wanted: Vec<_> = inside.take(limit).map(|it| it.2).collect();
+                let found = store.read(|memory| memory.cited_at(Place::Folder(folder), notes, limit)).unwrap();
+                assert_eq!(Vec::from_iter(found.iter().map(|it| it.created)), wanted, "{folder} {notes} {limit}");
+            }
+        }
     }
 }

@@ -24,7 +24,9 @@ use crate::{
 const BRIEF_COMMITS: usize = 1000;
 const BRIEF_WAIT: Duration = Duration::from_secs(3);
 const LONG_DEADLINE: Duration = Duration::from_secs(6 * 3600);
-const BATCH_BYTES: usize = 1024 * 1024;
+/// A batch rewrites pages all over the index, so batches grow with it: by `BATCH_GROWTH` bytes for each commit.
+const BATCH_BYTES: (usize, usize) = (1 << 20, 8 << 20);
+const BATCH_GROWTH: usize = 24;
 
 #[derive(Clone, Copy)]
 pub enum Effort<'a> {
@@ -93,19 +95,20 @@ impl History {
 
     fn store(&self, git: &Git, range: &Range, is_partial: bool, effort: Effort) -> Result<()> {
         // Git goes on with the next batch while one is written; a pipe alone holds too little for that.
-        let (sender, batches) = std::sync::mpsc::sync_channel(1);
+        let (sender, batches) = std::sync::mpsc::sync_channel(0);
         std::thread::scope(|scope| {
             let reading = scope.spawn(move || {
                 let send =
                     |batch| sender.send(batch).map_err(|_| hookctl_wire::Error::failed("indexing was abandoned"));
-                let (mut batch, mut bytes) = (Vec::new(), 0);
+                let (mut batch, mut bytes, mut room) = (Vec::new(), 0, BATCH_BYTES.0);
                 log::history(git, range, is_partial, |commit| {
                     bytes += 500 + commit.message.len() + 100 * commit.changes.len();
                     batch.push(commit);
-                    if bytes < BATCH_BYTES {
+                    if bytes < room {
                         return Ok(());
                     }
                     bytes = 0;
+                    room = (room + batch.len() * BATCH_GROWTH).min(BATCH_BYTES.1);
                     send(std::mem::take(&mut batch))
                 })?;
                 send(batch)
@@ -123,16 +126,7 @@ impl History {
 
     fn store_batch(&self, batch: &[Commit], analyzer: &mut Analyzer) -> Result<()> {
         let first = self.graph().len();
-        let nodes = self.db.write(|index| {
-            let mut nodes = Vec::new();
-            for commit in batch {
-                // Where clocks disagree, git may list a commit from behind the boundary.
-                if index.id(&commit.hash)?.is_none() {
-                    nodes.push(index.add(first + nodes.len() as u32, commit, analyzer)?);
-                }
-            }
-            Ok(nodes)
-        })?;
+        let nodes = self.db.write(|index| index.add(first, batch, analyzer))?;
         let mut graph = self.graph.write();
         nodes.into_iter().for_each(|node| graph.push(node));
         Ok(())

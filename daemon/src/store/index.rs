@@ -1,14 +1,11 @@
 //! `index.db`: commits, their messages and the paths that they changed.
 
-use std::{borrow::Cow, fs, ops::Range, path::Path};
+use std::{fs, ops::Range, path::Path};
 
-use hookctl_capture::{agent, redact::redact};
-use hookctl_ranking::words::Analyzer;
-use hookctl_wire::{Error, Kind, Result, limits};
+use hookctl_wire::{Error, Kind, Result};
 use rusqlite::{Connection, params};
 
 use super::db::{Db, Sql, Statements, below, json};
-use crate::git::log::Commit;
 
 const VERSION: u32 = 1;
 /// How many of the newest matching commits, and of those with a rare word, a search scores.
@@ -103,62 +100,6 @@ impl IndexDb {
 impl Index<'_> {
     pub fn id(&self, hash: &str) -> Sql<Option<u32>> {
         self.0.one("SELECT id FROM commits WHERE hash = unhex(?1)", [hash])
-    }
-
-    /// Stores the commit as `id`. Its parents are stored already.
-    pub fn add(&self, id: u32, commit: &Commit, analyzer: &mut Analyzer) -> Sql<Node> {
-        let mut parents = Vec::new();
-        for parent in &commit.parents {
-            parents.push(
-                self.id(parent)?
-                    .ok_or_else(|| Error::failed(format!("git listed {} before its parent", commit.hash)))?,
-            );
-        }
-        let author = self.intern(
-            "SELECT id FROM authors WHERE ident = ?1",
-            "INSERT INTO authors (ident) VALUES (?1)",
-            &commit.author,
-        )?;
-        let (whole, subject) = (redact(&commit.message), redact(&commit.subject));
-        let message = hookctl_wire::text::head(&whole, limits::MESSAGE_BYTES);
-        let altered = message != commit.message || matches!(subject, Cow::Owned(_));
-        let subject = hookctl_wire::text::head(&subject, limits::MESSAGE_BYTES);
-        let parent_bytes: Vec<u8> = parents.iter().flat_map(|parent| parent.to_le_bytes()).collect();
-        let (is_chore, agent) =
-            (hookctl_ranking::is_chore(&commit.author, subject), agent::from_commit(&commit.author, message));
-        self.0.run(
-            "INSERT INTO commits VALUES (?1, unhex(?2), ?3, ?4, ?5, ?6, ?7, ?8)",
-            params![id, commit.hash, parent_bytes, commit.committed, author, commit.changes.len(), is_chore, agent],
-        )?;
-        self.0.run(
-            "INSERT INTO messages VALUES (?1, ?2, ?3, ?4, ?5)",
-            params![id, altered, commit.date, subject, message],
-        )?;
-        let body = message.split_once("\n\n").map_or("", |(_, body)| body);
-        self.0.run(
-            "INSERT INTO message_terms (rowid, subject, body) VALUES (?1, ?2, ?3)",
-            params![id, analyzer.terms(subject), analyzer.terms(body)],
-        )?;
-        for change in &commit.changes {
-            let changed = |path: &str| -> Sql<i64> {
-                let path =
-                    self.intern("SELECT id FROM paths WHERE path = ?1", "INSERT INTO paths (path) VALUES (?1)", path)?;
-                self.0.run("INSERT OR IGNORE INTO changes VALUES (?1, ?2)", params![id, path])?;
-                Ok(path)
-            };
-            let new = changed(&change.path)?;
-            if let Some(old) = &change.renamed_from {
-                self.0.run("INSERT INTO renames VALUES (?1, ?2, ?3)", params![changed(old)?, new, id])?;
-            }
-        }
-        Ok(Node { parents, committed: commit.committed, author: author as u32 })
-    }
-
-    fn intern(&self, select: &str, insert: &str, value: &str) -> Sql<i64> {
-        match self.0.one(select, [value])? {
-            Some(id) => Ok(id),
-            None => self.0.run(insert, [value]).map(|_| self.0.last_insert_rowid()),
-        }
     }
 
     pub fn each_node(&self, mut visit: impl FnMut(Node)) -> Sql<()> {

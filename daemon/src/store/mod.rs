@@ -3,6 +3,7 @@
 
 mod anchors;
 pub mod backup;
+mod commits;
 mod db;
 mod documents;
 mod entries;

@@ -59,9 +59,10 @@ pub fn run(repos: usize, clients: usize, minutes: u64) -> ExitCode {
             scope.spawn(move || client(world, sites, tally, Rng::with_seed(seed as u64), started + length));
         }
         for sample in 1..=SAMPLES {
-            for _ in 0..KILLS_AN_INTERVAL {
+            for left in (0..KILLS_AN_INTERVAL).rev() {
                 world.daemon().into_iter().filter(|_| sample <= WITH_KILLS).for_each(|pid| signal(pid, Signal::KILL));
-                thread::sleep(length / SAMPLES / KILLS_AN_INTERVAL);
+                let due = length / SAMPLES * sample - length / SAMPLES / KILLS_AN_INTERVAL * left;
+                thread::sleep(due.saturating_sub(started.elapsed()));
             }
             vitals::row(
                 &world,

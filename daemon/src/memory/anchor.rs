@@ -80,6 +80,20 @@ pub fn follow(old: &Print, new: &Print, cited: Option<Lines>) -> (Option<Lines>,
     }
 }
 
+/// Blank lines stay with the nearest line above, or failing that below. `next` is the dense index of that lower one.
+fn follow_blank_lines(old: &Dense, new: &Dense, (first, last): Lines, next: usize) -> (Lines, State) {
+    let beside = |at: usize| {
+        let neighbour = *old.numbers.get(at)?;
+        let ((now, _), state) = follow_lines(old, new, (neighbour, neighbour));
+        let shifted = |line: u32| line.saturating_add(now).saturating_sub(neighbour).clamp(1, new.length);
+        let lines = (shifted(first), shifted(last));
+        let is_blank = !new.numbers.iter().any(|number| (lines.0..=lines.1).contains(number));
+        Some((lines, if is_blank { state } else { State::Changed }))
+    };
+    let places = [next.checked_sub(1), Some(next)].into_iter().flatten().filter_map(beside);
+    places.min_by_key(|&(_, state)| state).unwrap_or(((first, last), State::Changed))
+}
+
 fn follow_lines(old: &Dense, new: &Dense, (first, last): Lines) -> (Lines, State) {
     let start = old.numbers.partition_point(|&number| number < first);
     let end = old.numbers.partition_point(|&number| number <= last);
@@ -87,13 +101,7 @@ fn follow_lines(old: &Dense, new: &Dense, (first, last): Lines) -> (Lines, State
         return ((1, 1), State::Changed);
     }
     if start >= end {
-        // Blank lines stay with the nearest line above, or at the top.
-        let Some(above) = start.checked_sub(1).map(|at| old.numbers[at]) else {
-            return ((first, last), State::Current);
-        };
-        let ((_, now), state) = follow_lines(old, new, (above, above));
-        let shifted = |line: u32| (line - above).saturating_add(now).min(new.length);
-        return ((shifted(first), shifted(last)), state);
+        return follow_blank_lines(old, new, (first, last), start);
     }
     let block = &old.hashes[start..end];
     let margins = (old.numbers[start] - first, last - old.numbers[end - 1]);
@@ -174,6 +182,14 @@ mod tests {
     }
 
     #[test]
+    fn blank_lines_are_never_current_on_text() {
+        assert_eq!(moved("ab..c", "abX..c", (3, 4)), ((4, 5), State::Current));
+        assert_eq!(moved("ab..c", "Xab..Yc", (3, 4)), ((4, 5), State::Current));
+        assert_eq!(moved("a..b", "a.b", (3, 3)), ((2, 2), State::Current));
+        assert_eq!(moved("a.b", "ab", (2, 2)), ((2, 2), State::Changed));
+    }
+
+    #[test]
     fn a_whole_file_changes_once_over_a_third_is_lost() {
         let state = |new| follow(&print("abcdefghi"), &print(new), None).1;
         assert_eq!(
@@ -202,7 +218,7 @@ mod tests {
             };
             let (lines, state) = follow(&old, &new, Some(cited));
             assert!(lines.is_some_and(|(first, last)| 1 <= first && first <= last));
-            if state == State::Current && !words(&old, cited).is_empty() {
+            if state == State::Current {
                 assert_eq!(words(&new, lines.unwrap()), words(&old, cited), "{old:?} {new:?} {cited:?}");
             }
         }

@@ -5,7 +5,7 @@ use std::fs::File;
 use serde_json::json;
 
 use crate::{
-    fixture::{HOOKCTL, World, finish},
+    fixture::World,
     text::{assert_has, pytest},
 };
 
@@ -71,6 +71,8 @@ fn repeated_runs_fold_together() {
 #[cfg(target_os = "linux")]
 #[test]
 fn refusals_and_huge_output_fit_under_a_cap_on_memory_and_time() {
+    use crate::fixture::{HOOKCTL, finish};
+
     const CAPS: &str = "ulimit -d 150000 && ulimit -t 30";
     let world = World::new();
     let repo = world.repo("shop");

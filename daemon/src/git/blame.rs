@@ -65,7 +65,9 @@ impl Blame {
             };
             let words: Vec<_> = record.first().map_or("", String::as_str).split(' ').collect();
             if let [hash, source, first, count] = words[..]
-                && let (Ok(source), Ok(first), Ok(count)) = (source.parse(), first.parse(), count.parse())
+                && let (Ok(source), Ok(first), Ok(count)) = (source.parse(), first.parse::<u32>(), count.parse())
+                && first > 0
+                && first.checked_add(count).is_some()
             {
                 let details = || (Arc::new(summary(hash, &record)), record.iter().any(|line| line == "boundary"));
                 let (commit, is_boundary) = commits.entry(hash.to_owned()).or_insert_with(details);
@@ -99,5 +101,17 @@ fn summary(hash: &str, record: &[String]) -> Summary {
         author: value("author ").to_owned(),
         date: time.display_with_offset(offset).to_string(),
         subject: if is_uncommitted { "Uncommitted change" } else { value("summary ") }.to_owned(),
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_record_with_impossible_lines_is_left_out() {
+        let output = "ab 1 1 2\nfilename a\nab 1 0 0\nfilename a\nab 1 4294967295 9\nfilename a\n";
+        let blame = Blame::parse(&mut output.as_bytes()).unwrap();
+        assert_eq!((blame.runs.len(), blame.lines()), (1, 2));
     }
 }

@@ -22,7 +22,10 @@ mod vitals;
 #[path = "../../tests/e2e/worker.rs"]
 mod worker;
 
-use std::{env, process::ExitCode};
+use std::{env, process::ExitCode, time::Duration};
+
+/// Git can take minutes over one blame in a real repository.
+const DEADLINE: Duration = Duration::from_secs(600);
 
 const USAGE: &str = "\
 usage: cargo bench --bench hookctl -- MODE

@@ -19,7 +19,7 @@ pub fn median<T>(items: impl IntoIterator<Item = T>, sample: impl FnMut(T) -> f6
     samples[samples.len() / 2]
 }
 
-/// Runs a program with its output discarded and, unlike the fixture, without a deadline.
+/// Runs a program with its output discarded.
 #[track_caller]
 pub fn program(repo: &Repo, program: &str, args: &[&str]) -> f64 {
     let start = Instant::now();
@@ -37,10 +37,16 @@ pub fn tool(mcp: &mut Mcp, name: &str, arguments: Value) -> f64 {
     once(|| mcp.call(name, arguments))
 }
 
+/// From its lock file: asking the daemon would have it open every repository, and so change what is measured.
+pub fn daemon_pid(world: &World) -> Option<u32> {
+    let holder: Value = serde_json::from_slice(&fs::read(world.state.join("daemon.lock")).ok()?).ok()?;
+    holder["pid"].as_u64()?.try_into().ok()
+}
+
 /// Memory that no file backs, which only Linux tells.
 pub fn daemon_memory(world: &World) -> String {
     let kib = || {
-        let status = fs::read_to_string(format!("/proc/{}/status", world.daemon()?)).ok()?;
+        let status = fs::read_to_string(format!("/proc/{}/status", daemon_pid(world)?)).ok()?;
         status.split_once("RssAnon:")?.1.split_whitespace().next()?.parse::<f64>().ok()
     };
     kib().map_or("unknown".into(), |kib| format!("{:.1} MiB", kib / 1024.0))

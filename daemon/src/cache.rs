@@ -1,6 +1,12 @@
 //! Two kinds of cache: one value that lasts until something changes, and many that share a budget.
 
-use std::{hash::Hash, sync::Arc};
+use std::{
+    hash::Hash,
+    sync::{
+        Arc, Weak,
+        atomic::{AtomicU64, Ordering},
+    },
+};
 
 use hookctl_wire::Result;
 use lru::LruCache;
@@ -45,6 +51,17 @@ impl Key {
     }
 }
 
+/// One state of something that changes, unlike any other. It is over once its last clone is dropped.
+#[derive(Debug, Clone, Hash)]
+pub struct Version(Arc<u64>);
+
+impl Version {
+    pub fn fresh() -> Self {
+        static NEXT: AtomicU64 = AtomicU64::new(0);
+        Self(Arc::new(NEXT.fetch_add(1, Ordering::Relaxed)))
+    }
+}
+
 /// Drops what was used longest ago once its values outweigh the budget.
 pub struct Cache<V> {
     budget: usize,
@@ -52,33 +69,65 @@ pub struct Cache<V> {
 }
 
 struct Held<V> {
-    /// Each with its weight.
-    values: LruCache<Key, (V, usize)>,
+    slots: LruCache<Key, Slot<V>>,
     total: usize,
 }
 
+struct Slot<V> {
+    value: V,
+    weight: usize,
+    /// The version without which nobody will ask for the value again.
+    needs: Option<Weak<u64>>,
+}
+
 impl<V: Clone> Cache<V> {
-    /// What an entry costs beside its value.
+    /// What a slot costs beside its value.
     const OVERHEAD: usize = 160;
 
     pub fn new(budget: usize) -> Self {
-        Self { budget, held: Mutex::new(Held { values: LruCache::unbounded(), total: 0 }) }
+        Self { budget, held: Mutex::new(Held { slots: LruCache::unbounded(), total: 0 }) }
     }
 
     pub fn get(&self, key: Key) -> Option<V> {
-        self.held.lock().values.get(&key).map(|(value, _)| value.clone())
+        self.held.lock().slots.get(&key).map(|slot| slot.value.clone())
     }
 
     pub fn put(&self, key: Key, value: V, bytes: usize) {
-        let weight = bytes + Self::OVERHEAD;
-        let Held { values, total } = &mut *self.held.lock();
-        *total += weight;
-        *total -= values.put(key, (value, weight)).map_or(0, |(_, replaced)| replaced);
+        self.put_for(None, key, value, bytes);
+    }
+
+    /// With a version, the value is swept once that is over.
+    pub fn put_for(&self, version: Option<&Version>, key: Key, value: V, bytes: usize) {
+        let slot = Slot { value, weight: bytes + Self::OVERHEAD, needs: version.map(|it| Arc::downgrade(&it.0)) };
+        let Held { slots, total } = &mut *self.held.lock();
+        *total += slot.weight;
+        *total -= slots.put(key, slot).map_or(0, |replaced| replaced.weight);
         while *total > self.budget
-            && let Some((_, (_, dropped))) = values.pop_lru()
+            && let Some((_, dropped)) = slots.pop_lru()
         {
-            *total -= dropped;
+            *total -= dropped.weight;
         }
+    }
+}
+
+/// What can be done to a cache without knowing what it holds.
+pub trait Upkeep {
+    fn bytes(&self) -> usize;
+
+    /// Drops the values of versions that are over. Left alone, they would fill the budget and push out useful ones.
+    fn sweep(&self);
+}
+
+impl<V> Upkeep for Cache<V> {
+    fn bytes(&self) -> usize {
+        self.held.lock().total
+    }
+
+    fn sweep(&self) {
+        let Held { slots, total } = &mut *self.held.lock();
+        let is_over = |slot: &Slot<V>| slot.needs.as_ref().is_some_and(|version| version.strong_count() == 0);
+        let over: Vec<_> = slots.iter().filter(|(_, slot)| is_over(slot)).map(|(key, _)| *key).collect();
+        *total -= over.iter().filter_map(|key| slots.pop(key)).map(|slot| slot.weight).sum::<usize>();
     }
 }
 
@@ -94,5 +143,17 @@ mod tests {
         cache.get(Key::of(1));
         cache.put(Key::of(3), 'c', 1000);
         assert_eq!([1, 2, 3].map(|n| cache.get(Key::of(n))), [Some('a'), None, Some('c')]);
+    }
+
+    #[test]
+    fn a_sweep_drops_only_the_values_of_past_versions() {
+        let (cache, past, present) = (Cache::new(9000), Version::fresh(), Version::fresh());
+        cache.put_for(Some(&past), Key::of(1), 'a', 1000);
+        cache.put_for(Some(&present), Key::of(2), 'b', 1000);
+        cache.put(Key::of(3), 'c', 1000);
+        drop(past);
+        cache.sweep();
+        assert_eq!([1, 2, 3].map(|n| cache.get(Key::of(n))), [None, Some('b'), Some('c')]);
+        assert_eq!(cache.bytes(), 2 * (1000 + Cache::<char>::OVERHEAD));
     }
 }

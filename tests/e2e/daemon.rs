@@ -161,3 +161,19 @@ fn git_ends_when_its_request_is_cancelled_or_its_client_vanishes() {
         eventually("the filter ends", || !filter().is_some_and(is_alive));
     }
 }
+
+#[test]
+fn answers_about_a_past_state_leave_the_cache() {
+    let world = World::new();
+    let repo = world.repo("shop");
+    let (mcp, cached) = (&mut repo.mcp(), || world.status()["daemon"]["cached_bytes"].as_u64().unwrap());
+    let mut edit_and_diff = |round: usize| {
+        repo.write("README.md", format!("Round {round}\n").repeat(1000));
+        mcp.call("git_diff", json!({}));
+    };
+    edit_and_diff(0);
+    let one_answer = cached();
+    assert!(one_answer > 8000, "{one_answer}");
+    (1..10).for_each(edit_and_diff);
+    eventually("only the last diff is held", || cached() <= one_answer);
+}

@@ -28,3 +28,6 @@ mod text;
 mod upheaval;
 mod versions;
 mod worker;
+
+/// Reached only by a hang, even on a loaded machine.
+const DEADLINE: std::time::Duration = std::time::Duration::from_secs(60);

@@ -15,7 +15,7 @@ use hookctl_wire::{Error, Result, platform};
 use parking_lot::Mutex;
 
 use crate::{
-    cache::{Cache, Key},
+    cache::{Cache, Key, Upkeep},
     git::{
         blame::{Blame, Question, Run},
         objects::Blobs,
@@ -56,31 +56,38 @@ impl Blamer {
         let _turn = self.turns[file.slot(self.turns.len())].lock();
         let committed = Question { path, commit: Some(commit), ignored: &ignored };
         if !in_work_tree {
-            return self.cached(Key::of((file, commit)), || self.compute(&look.git, file, &committed));
+            return self.cached(look, Key::of((file, commit)), || self.compute(&look.git, file, &committed));
         }
         let content = paths::read(look.root(), path, COMPARED_BYTES);
         let in_commit = Blobs::open(look.layout(), &look.git).read(commit, &path.to_string_lossy(), COMPARED_BYTES)?;
         if matches!(content, Content::Bytes(_)) && content == in_commit {
-            return self.cached(Key::of((file, commit)), || self.compute(&look.git, file, &committed));
+            return self.cached(look, Key::of((file, commit)), || self.compute(&look.git, file, &committed));
         }
         let git = Guard::new(look.git.clone(), &*look.settings()?).git;
         let edited = Question { commit: None, ..committed };
         let Content::Bytes(bytes) = content else { return Blame::read(&git, &edited, None).map(Arc::new) };
-        self.cached(Key::of((file, look.key(), digest(bytes))), || {
+        self.cached(look, Key::of((file, &look.version, digest(bytes))), || {
             // More edits will follow this one, so it pays to have a base.
             if self.bases.get(file).is_none() && in_commit != Content::Missing {
-                self.cached(Key::of((file, commit)), || self.compute(&git, file, &committed))?;
+                self.cached(look, Key::of((file, commit)), || self.compute(&git, file, &committed))?;
             }
             self.compute(&git, file, &edited)
         })
     }
 
-    fn cached(&self, key: Key, compute: impl FnOnce() -> Result<Arc<Blame>>) -> Result<Arc<Blame>> {
+    pub fn caches(&self) -> [&dyn Upkeep; 2] {
+        [&self.answers, &self.bases]
+    }
+
+    fn cached(&self, look: &Look, key: Key, compute: impl FnOnce() -> Result<Arc<Blame>>) -> Result<Arc<Blame>> {
         if let Some(blame) = self.answers.get(key) {
             return Ok(blame);
         }
+        let started = Instant::now();
         let blame = compute()?;
-        self.answers.put(key, Arc::clone(&blame), weight(&blame));
+        // Once refs have moved, the same blame is seldom wanted again, and a quick one isn't worth keeping for that.
+        let version = (started.elapsed() <= SLOW).then_some(&look.version);
+        self.answers.put_for(version, key, Arc::clone(&blame), weight(&blame));
         Ok(blame)
     }
 

@@ -24,8 +24,9 @@ use crate::{
 const BRIEF_COMMITS: usize = 1000;
 const BRIEF_WAIT: Duration = Duration::from_secs(3);
 const LONG_DEADLINE: Duration = Duration::from_secs(6 * 3600);
-/// A batch rewrites pages all over the index, so batches grow with it: by `BATCH_GROWTH` bytes for each commit.
-const BATCH_BYTES: (usize, usize) = (1 << 20, 8 << 20);
+const FIRST_BATCH_BYTES: usize = 1 << 20;
+const LARGEST_BATCH_BYTES: usize = 8 << 20;
+/// A batch rewrites pages all over the index, so batches grow with it: by this many bytes for each commit.
 const BATCH_GROWTH: usize = 24;
 
 #[derive(Clone, Copy)]
@@ -100,7 +101,7 @@ impl History {
             let reading = scope.spawn(move || {
                 let send =
                     |batch| sender.send(batch).map_err(|_| hookctl_wire::Error::failed("indexing was abandoned"));
-                let (mut batch, mut bytes, mut room) = (Vec::new(), 0, BATCH_BYTES.0);
+                let (mut batch, mut bytes, mut room) = (Vec::new(), 0, FIRST_BATCH_BYTES);
                 log::history(git, range, is_partial, |commit| {
                     bytes += 500 + commit.message.len() + 100 * commit.changes.len();
                     batch.push(commit);
@@ -108,7 +109,7 @@ impl History {
                         return Ok(());
                     }
                     bytes = 0;
-                    room = (room + batch.len() * BATCH_GROWTH).min(BATCH_BYTES.1);
+                    room = (room + batch.len() * BATCH_GROWTH).min(LARGEST_BATCH_BYTES);
                     send(std::mem::take(&mut batch))
                 })?;
                 send(batch)

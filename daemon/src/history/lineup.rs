@@ -47,7 +47,7 @@ impl Lineup {
         if !self.history.ptr_eq(&Arc::downgrade(history)) {
             *self = Self { history: Arc::downgrade(history), ..Self::default() };
         }
-        let key = Key::of((look.key(), ancestry.map(Ancestry::tip)));
+        let key = Key::of((&look.version, ancestry.map(Ancestry::tip)));
         if self.key.take() != Some(key) {
             // Git starts up while the commits are read.
             let listing = look.git.start(["ls-files", "--stage", "-z"])?;

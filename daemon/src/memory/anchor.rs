@@ -90,8 +90,10 @@ fn follow_blank_lines(old: &Dense, new: &Dense, (first, last): Lines, next: usiz
         let is_blank = !new.numbers.iter().any(|number| (lines.0..=lines.1).contains(number));
         Some((lines, if is_blank { state } else { State::Changed }))
     };
-    let places = [next.checked_sub(1), Some(next)].into_iter().flatten().filter_map(beside);
-    places.min_by_key(|&(_, state)| state).unwrap_or(((first, last), State::Changed))
+    let is_current = |place: &(Lines, State)| place.1 == State::Current;
+    let above = next.checked_sub(1).and_then(beside);
+    let best = above.filter(is_current).or_else(|| beside(next).filter(|below| above.is_none() || is_current(below)));
+    best.or(above).unwrap_or(((first, last), State::Changed))
 }
 
 fn follow_lines(old: &Dense, new: &Dense, (first, last): Lines) -> (Lines, State) {

@@ -24,6 +24,7 @@ pub enum Answer {
     Git(GitAnswer),
     Health {
         repos: Vec<RepoHealth>,
+        cached_bytes: usize,
     },
     Installed(Installed),
     Uninstalled {

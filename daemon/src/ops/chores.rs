@@ -9,7 +9,7 @@ use hookctl_capture::git::Layout;
 use hookctl_wire::{Result, platform};
 
 use super::{Caller, Daemon, locate, spool, view::View};
-use crate::repos::Repo;
+use crate::{cache::Upkeep, repos::Repo};
 
 const QUIET: Duration = Duration::from_secs(3);
 /// An index of about 50,000 files. Wider trees are read only if `locate` is used.
@@ -24,6 +24,12 @@ pub fn run(daemon: &Daemon, overdue: bool) {
     spool::drain(daemon, None);
     daemon.repos.close_idle();
     daemon.meaning.unload_if_idle();
+    if overdue || !daemon.has_been_quiet_for(QUIET) {
+        daemon.caches().for_each(Upkeep::sweep);
+    }
+    if overdue {
+        platform::trim_heap();
+    }
     for repo in daemon.repos.open_repos() {
         if (overdue || daemon.has_been_quiet_for(QUIET))
             && !repo.indexing.is_running()

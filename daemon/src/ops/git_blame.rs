@@ -40,13 +40,13 @@ pub fn blame(view: &View, asked: &op::Blame) -> Result<Answer> {
         .is_none()
         .then(|| paths::read(view.look.root(), &name, HELD_BYTES))
         .filter(|it| *it != Content::Missing);
-    let version = match &content {
-        Some(Content::Bytes(bytes)) => Some(hookctl_capture::digest(bytes)),
-        Some(_) => Some(view.files()?.version.to_string()),
-        None => None,
+    let (digest, files) = match &content {
+        Some(Content::Bytes(bytes)) => (Some(hookctl_capture::digest(bytes)), None),
+        Some(_) => (None, Some(&view.files()?.version)),
+        None => (None, None),
     };
     let in_work_tree = content.is_some();
-    let page = view.paged(("blame", &commit, &path, lines, version), |pager| {
+    let page = view.paged(("blame", &commit, &path, lines, digest), files, |pager| {
         let blame = view.daemon.blamer.blame(&view.look, &name, &commit, in_work_tree)?;
         if lines.0 > blame.lines().max(1) {
             return Err(Error::invalid(format!(

@@ -36,7 +36,7 @@ pub fn commit_line(commit: &Summary) -> String {
 
 pub fn log(view: &View, log: &Log) -> Result<Answer> {
     let query = query(view, log)?;
-    let page = view.paged(("log", &query), |pager| {
+    let page = view.paged(("log", &query), None, |pager| {
         let (refs, head) = (view.look.refs()?, view.look.head()?);
         let mut any = false;
         each_commit(view, &query, &mut |commit| {

@@ -36,9 +36,9 @@ pub fn diff(view: &View, diff: &Diff) -> Result<Answer> {
         return Err(Error::invalid("`target` is one commit, not a range").hint("`git_diff_refs` compares two refs."));
     }
     let target = if is_unborn { None } else { Some(view.commit(diff.target.as_deref())?) };
-    let version = if diff.staged { None } else { Some(view.files()?.version) };
+    let files = if diff.staged { None } else { Some(&view.files()?.version) };
     let guard = view.look.guard()?;
-    let page = view.paged(("diff", &target, diff.merge_base, &path, version), |pager| {
+    let page = view.paged(("diff", &target, diff.merge_base, &path), files, |pager| {
         let base = match &target {
             Some(target) if diff.merge_base => fork_point(view, target, &view.commit(None)?)?,
             Some(target) => target.clone(),
@@ -55,7 +55,7 @@ pub fn diff(view: &View, diff: &Diff) -> Result<Answer> {
 pub fn diff_refs(view: &View, refs: &DiffRefs) -> Result<Answer> {
     let (base, head) = (view.commit(Some(&refs.base))?, view.commit(refs.head.as_deref())?);
     let path = view.narrowing(refs.path.as_deref())?;
-    let page = view.paged(("diff refs", &base, &head, &path), |pager| {
+    let page = view.paged(("diff refs", &base, &head, &path), None, |pager| {
         let sides = vec![fork_point(view, &base, &head)?, head.clone()];
         write_patch(view, &view.shallow_guard()?.git, sides, path.as_deref(), false, pager)
     })?;
@@ -67,11 +67,11 @@ pub fn show(view: &View, show: &Show) -> Result<Answer> {
     let page = match split_off_path(typed) {
         Some((revision, path)) => {
             let (commit, path) = (view.commit(Some(revision))?, view.path(path)?);
-            view.paged(("file", &commit, &path), |pager| write_file(view, &commit, &path, pager))?
+            view.paged(("file", &commit, &path), None, |pager| write_file(view, &commit, &path, pager))?
         }
         None => {
             let (commit, path) = (view.commit(Some(typed))?, view.narrowing(show.path.as_deref())?);
-            view.paged(("show", &commit, &path), |pager| write_commit(view, &commit, path.as_deref(), pager))?
+            view.paged(("show", &commit, &path), None, |pager| write_commit(view, &commit, path.as_deref(), pager))?
         }
     };
     Ok(Answer::Git(GitAnswer { page, ..GitAnswer::default() }))

@@ -14,7 +14,7 @@ use crate::git::short;
 
 pub fn status(view: &View) -> Result<Answer> {
     let files = view.files()?;
-    let page = view.paged(("status", files.version), |pager| {
+    let page = view.paged("status", Some(&files.version), |pager| {
         let hides_untracked = view
             .look
             .settings()?
@@ -42,7 +42,7 @@ pub fn skipped_filters(guard: &Guard) -> Option<String> {
 }
 
 pub fn branches(view: &View, remote: bool) -> Result<Answer> {
-    let page = view.paged(("branches", remote), |pager| {
+    let page = view.paged(("branches", remote), None, |pager| {
         // Reading the settings is what puts them, and a ref store in another folder, under watch.
         view.look.settings()?;
         let format = "--format=%(symref)%00%(HEAD)%00%(refname:lstrip=2)%00%(objectname)%00%(upstream:lstrip=2)%00\

@@ -35,7 +35,13 @@ use hookctl_wire::{Error, Home, Kind, Result, message::Progress, op::Op};
 use parking_lot::Mutex;
 
 use self::{answer::Answer, view::View};
-use crate::{cache::Cache, history::blame::Blamer, meaning::Meaning, page::Page, repos::Repos};
+use crate::{
+    cache::{Cache, Upkeep},
+    history::blame::Blamer,
+    meaning::Meaning,
+    page::Page,
+    repos::Repos,
+};
 
 /// All that outlives a request.
 pub struct Daemon {
@@ -70,6 +76,11 @@ impl Daemon {
             last_request: Mutex::new(Instant::now()),
             home,
         }
+    }
+
+    fn caches(&self) -> impl Iterator<Item = &dyn Upkeep> {
+        let own: [&dyn Upkeep; _] = [&self.pages, &self.prints, &self.verdicts, &self.reminded, &self.conversations];
+        own.into_iter().chain(self.blamer.caches())
     }
 
     fn has_been_quiet_for(&self, time: Duration) -> bool {

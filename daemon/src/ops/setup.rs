@@ -14,6 +14,7 @@ use super::{
     chores, locate,
     view::View,
 };
+use crate::cache::Upkeep;
 
 const WARM_UP: Duration = Duration::from_millis(200);
 
@@ -54,6 +55,7 @@ pub fn install(daemon: &Daemon, caller: &Caller, wait: bool) -> Result<Answer> {
 
 pub fn health(daemon: &Daemon, thorough: bool) -> Result<Answer> {
     Ok(Answer::Health {
+        cached_bytes: daemon.caches().map(Upkeep::bytes).sum(),
         repos: daemon.repos.registered()?.iter().map(|record| health_of(daemon, record, thorough)).collect(),
     })
 }

@@ -13,10 +13,7 @@ use std::{
     ffi::OsString,
     fs,
     path::{Path, PathBuf},
-    sync::{
-        Arc,
-        atomic::{AtomicU64, Ordering},
-    },
+    sync::Arc,
 };
 
 use hookctl_capture::{
@@ -31,7 +28,7 @@ use self::{
     watcher::{Reach, Trouble},
 };
 use crate::{
-    cache::{Key, Memo},
+    cache::{Key, Memo, Version},
     git::{
         self,
         refs::Refs,
@@ -44,8 +41,6 @@ const ROOT_FILES: [&str; 3] = [".mailmap", ".gitattributes", ".git-blame-ignore-
 
 pub struct Tree {
     pub layout: Layout,
-    /// Tells this tree's epochs from those of an earlier one at the same path.
-    serial: u64,
     watch: Mutex<Watch>,
     head: Memo<Position>,
     settings: Memo<Settings>,
@@ -61,12 +56,7 @@ pub struct Tree {
 pub struct Files {
     pub status: Arc<Status>,
     /// Differs whenever any file, the index or a setting may.
-    pub version: u64,
-}
-
-fn unique_number() -> u64 {
-    static NEXT: AtomicU64 = AtomicU64::new(0);
-    NEXT.fetch_add(1, Ordering::Relaxed)
+    pub version: Version,
 }
 
 impl Tree {
@@ -77,7 +67,6 @@ impl Tree {
         watch.also_stamp(["info/exclude", "info/attributes"].map(|name| layout.common_dir.join(name)));
         Self {
             layout,
-            serial: unique_number(),
             watch: Mutex::new(watch),
             head: Memo::default(),
             settings: Memo::default(),
@@ -90,8 +79,14 @@ impl Tree {
     }
 
     pub fn look(self: Arc<Self>, cancel: &Cancel) -> Look {
-        let epoch = self.watch.lock().pulse();
-        Look { git: Git::at(&self.layout.root).cancelled_by(cancel), cancel: cancel.clone(), tree: self, epoch }
+        let (epoch, version) = self.watch.lock().pulse();
+        Look {
+            git: Git::at(&self.layout.root).cancelled_by(cancel),
+            cancel: cancel.clone(),
+            tree: self,
+            epoch,
+            version,
+        }
     }
 
     /// The watcher's state, and how often its queue has overflowed.
@@ -105,6 +100,8 @@ impl Tree {
 pub struct Look {
     tree: Arc<Tree>,
     epoch: u64,
+    /// Part of the cache key of any answer that depends on refs, the index or settings.
+    pub version: Version,
     pub cancel: Cancel,
     /// For history. Whatever reads the work tree's files takes a [`Guard`] instead.
     pub git: Git,
@@ -117,11 +114,6 @@ impl Look {
 
     pub fn root(&self) -> &Path {
         &self.tree.layout.root
-    }
-
-    /// Part of the cache key of any answer that depends on refs, the index or settings.
-    pub fn key(&self) -> Key {
-        Key::of((self.tree.serial, self.epoch))
     }
 
     pub fn head(&self) -> Result<Arc<Position>> {
@@ -210,7 +202,7 @@ impl Look {
         let refreshed = match known.zip(edits.flatten()) {
             Some((known, edits)) if edits.is_empty() => Some(known),
             Some(((epoch, files), edits)) => refresh::apply(files.status, &edits, &self.guard()?)?
-                .map(|status| (epoch, Files { status, version: unique_number() })),
+                .map(|status| (epoch, Files { status, version: Version::fresh() })),
             None => None,
         };
         if let Some((_, files)) = &refreshed {
@@ -222,7 +214,7 @@ impl Look {
         if watched == Some(false) {
             (status, watched) = self.read_and_watch()?;
         }
-        let files = Files { status: Arc::new(status), version: unique_number() };
+        let files = Files { status: Arc::new(status), version: Version::fresh() };
         *cached = (watched == Some(true)).then(|| (self.epoch, files.clone()));
         Ok(files)
     }

@@ -10,6 +10,7 @@ use hookctl_capture::git::Layout;
 use hookctl_wire::platform::Stamp;
 
 use super::watcher::{Trouble, Watcher};
+use crate::cache::Version;
 
 const RETRY_AFTER: Duration = Duration::from_secs(60);
 
@@ -28,23 +29,35 @@ pub struct Watch {
     stamps: BTreeMap<PathBuf, Option<Stamp>>,
     /// Rises whenever refs, the index or settings may have changed.
     epoch: u64,
+    /// Replaced whenever the epoch rises.
+    version: Version,
     pub overflows: u64,
 }
 
 impl Watch {
     pub fn new(layout: Layout, scratch: PathBuf) -> Self {
-        Self { layout, scratch, state: State::Idle, stamps: BTreeMap::new(), epoch: 0, overflows: 0 }
+        Self {
+            layout,
+            scratch,
+            state: State::Idle,
+            stamps: BTreeMap::new(),
+            epoch: 0,
+            version: Version::fresh(),
+            overflows: 0,
+        }
     }
 
-    /// Passes the barrier, and gives the present epoch.
-    pub fn pulse(&mut self) -> u64 {
+    /// Passes the barrier, and gives the present epoch and version.
+    pub fn pulse(&mut self) -> (u64, Version) {
         let mut changed = !self.is_quiet();
         for (file, stamp) in &mut self.stamps {
             let now = Stamp::of(file);
             changed |= std::mem::replace(stamp, now) != now;
         }
-        self.epoch += u64::from(changed);
-        self.epoch
+        if changed {
+            (self.epoch, self.version) = (self.epoch + 1, Version::fresh());
+        }
+        (self.epoch, self.version.clone())
     }
 
     fn is_quiet(&mut self) -> bool {

@@ -28,6 +28,8 @@ use crate::{
 #[derive(Deserialize)]
 pub struct Health {
     pub repos: Vec<RepoHealth>,
+    #[serde(default)]
+    cached_bytes: u64,
 }
 
 #[derive(Default, Serialize)]
@@ -45,6 +47,7 @@ struct Daemon {
     pid: Option<u32>,
     version: Option<String>,
     answering: bool,
+    cached_bytes: u64,
 }
 
 #[derive(Serialize)]
@@ -74,16 +77,18 @@ impl Status {
         match Connection::existing(&context.home, None, BRIEFLY * 2) {
             Ok(connection) => {
                 let (pid, version) = (Some(connection.daemon.pid), Some(connection.daemon.version.clone()));
-                self.daemon = Daemon { running: true, pid, version, answering: true };
+                self.daemon = Daemon { running: true, pid, version, answering: true, cached_bytes: 0 };
                 let answer = connection.call(&context.request(Op::Status, Format::Json), drop);
-                self.noting(answer.and_then(|output| Ok(serde_json::from_str::<Health>(&output.text)?.repos)))
+                let health: Health = self.noting(answer.and_then(|output| Ok(serde_json::from_str(&output.text)?)))?;
+                self.daemon.cached_bytes = health.cached_bytes;
+                Some(health.repos)
             }
             Err(absence) => {
                 let holder = Holder::current(&context.home)?;
                 let absence = if matches!(absence, Absence::NotRunning) { Absence::Silent } else { absence };
                 self.problems.push(holder.refuse_if_foreign(&context.home).err().unwrap_or_else(|| absence.into()));
                 let (pid, version) = (Some(holder.pid), Some(holder.version));
-                self.daemon = Daemon { running: true, pid, version, answering: false };
+                self.daemon = Daemon { running: true, pid, version, answering: false, cached_bytes: 0 };
                 None
             }
         }

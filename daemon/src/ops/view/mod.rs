@@ -20,7 +20,7 @@ use hookctl_wire::{Error, Result};
 
 use super::{Caller, Daemon};
 use crate::{
-    cache::Key,
+    cache::{Key, Version},
     git::{objects, refs},
     history::{Effort, History, lineage::Past},
     page::{Page, Pager},
@@ -160,22 +160,24 @@ impl<'a> View<'a> {
     }
 
     /// The page that the caller wants of the answer that `write` produces. `inputs` is all that determines the answer
-    /// besides refs, the index and settings.
+    /// besides refs, the index, settings and, if their version is given, the work tree's files.
     pub fn paged(
         &self,
         inputs: impl std::hash::Hash,
+        files: Option<&Version>,
         write: impl FnOnce(&mut Pager) -> Result<()>,
     ) -> Result<Arc<Page>> {
-        let answer = Key::of((self.look.key(), inputs));
+        let answer = Key::of((&self.look.version, files, inputs));
         if let Some(page) = self.daemon.pages.get(Key::of((answer, self.caller.page))) {
             return Ok(page);
         }
         let mut pager = Pager::new(self.caller.page);
         write(&mut pager)?;
         let pages: Vec<_> = pager.finish()?.into_iter().map(Arc::new).collect();
+        let version = files.unwrap_or(&self.look.version);
         for page in pages.iter().rev() {
             let bytes = page.text.capacity() + page.spans.iter().map(|(path, _)| path.len() + 48).sum::<usize>();
-            self.daemon.pages.put(Key::of((answer, page.number)), Arc::clone(page), bytes);
+            self.daemon.pages.put_for(Some(version), Key::of((answer, page.number)), Arc::clone(page), bytes);
         }
         Ok(Arc::clone(&pages[0]))
     }

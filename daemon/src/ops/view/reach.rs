@@ -7,7 +7,7 @@ use hookctl_wire::Result;
 
 use super::View;
 use crate::{
-    cache::Key,
+    cache::{Key, Version},
     git::{objects, refs::TRUNKS, work},
     memory::failure::TreeRef,
 };
@@ -103,7 +103,7 @@ impl View<'_> {
         let Some(commit) = made.commit.as_ref().filter(|_| !is_same_branch) else { return Ok(true) };
         let Some(head) = &asking.commit else { return Ok(false) };
         let commit = self.read(|memory| memory.rewritten(commit))?;
-        self.remembered((self.look.key(), head, &commit, &made.branch, kind), || {
+        self.remembered(Some(&self.look.version), (head, &commit, &made.branch, kind), || {
             let refs = self.look.refs()?;
             let tip = made.branch.as_ref().and_then(|branch| refs.branch(branch));
             let next = match tip.filter(|&tip| tip != commit) {
@@ -116,14 +116,19 @@ impl View<'_> {
                     return Ok(true);
                 }
             }
-            self.remembered((head, work, tip), || self.has_landed(work, tip, made, head))
+            self.remembered(None, (head, work, tip), || self.has_landed(work, tip, made, head))
         })
     }
 
-    fn remembered(&self, inputs: impl std::hash::Hash, decide: impl FnOnce() -> Result<bool>) -> Result<bool> {
-        let key = Key::of((&self.repo.id, inputs));
+    fn remembered(
+        &self,
+        version: Option<&Version>,
+        inputs: impl std::hash::Hash,
+        decide: impl FnOnce() -> Result<bool>,
+    ) -> Result<bool> {
+        let key = Key::of((&self.repo.id, version, inputs));
         let verdict = self.daemon.verdicts.get(key).map_or_else(decide, Ok)?;
-        self.daemon.verdicts.put(key, verdict, 0);
+        self.daemon.verdicts.put_for(version, key, verdict, 0);
         Ok(verdict)
     }
 

@@ -237,6 +237,34 @@ fn blame_looks_through_ignored_commits_only_while_they_are_listed() {
 }
 
 #[test]
+fn lines_are_blamed_where_the_whole_file_would_take_too_long() {
+    let world = World::new();
+    let repo = world.repo("shop");
+    let written = repo.commit("Write", &[("a.txt", "one\ntwo\nthree\n")]);
+    let edited = repo.commit("Edit", &[("a.txt", "one\ntwo\n3\n")]);
+    let script = format!(
+        "#!/bin/sh\ncase \"$*\" in *\" -L\"*) ;; *\" blame \"*) echo >> '{}'; exec sleep 600;; esac\n\
+         PATH=${{PATH#*:}} exec git \"$@\"\n",
+        world.path("attempts")
+    );
+    world.at("slow").write("git", script);
+    let setup = format!("chmod +x '{0}/git' && export PATH='{0}':\"$PATH\"", world.path("slow"));
+    let mut daemon = world.start_daemon_after(&["sh"], &setup);
+
+    let mcp = &mut repo.mcp();
+    let mut blamed = |start: u32, end: u32| {
+        let text = mcp.call("git_blame", json!({"file": "a.txt", "start": start, "end": end}));
+        text.lines().map(|line| if line.contains('|') { short(line) } else { line.to_owned() }).collect::<Vec<_>>()
+    };
+    assert_eq!(blamed(2, 9), [&short(&written), "2: two", &short(&edited), "3: 3"]);
+    repo.write("a.txt", "1\ntwo\n3\n");
+    assert_eq!(blamed(1, 2), ["0000000", "1: 1", &short(&written), "2: two"]);
+    assert_eq!(fs::read_to_string(world.path("attempts")).unwrap().lines().count(), 1);
+    world.stop_daemon();
+    daemon.wait().unwrap();
+}
+
+#[test]
 fn contains_narrows_a_log_of_lines() {
     let world = World::new();
     let repo = world.repo("shop");

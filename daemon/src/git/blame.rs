@@ -7,7 +7,10 @@ use std::{
     sync::Arc,
 };
 
-use hookctl_capture::git::{Git, text};
+use hookctl_capture::{
+    git::{Git, text},
+    paths::Lines,
+};
 use hookctl_wire::Result;
 use jiff::{Timestamp, tz::Offset};
 
@@ -35,6 +38,8 @@ pub struct Question<'a> {
     pub commit: Option<&'a str>,
     /// Hashes of commits to look through, one a line.
     pub ignored: &'a str,
+    /// `None` for the whole file.
+    pub lines: Option<Lines>,
 }
 
 impl Blame {
@@ -44,6 +49,7 @@ impl Blame {
             ["blame", "-w", "-M", "--incremental", "--root", "--no-textconv", "--no-progress", "--no-ignore-revs-file"];
         let mut arguments: Vec<OsString> = fixed.map(Into::into).into();
         arguments.extend((!question.ignored.is_empty()).then(|| "--ignore-revs-file=/dev/stdin".into()));
+        arguments.extend(question.lines.map(|(first, last)| format!("-L{first},{last}").into()));
         arguments.extend(stop.map(|commit| format!("^{commit}").into()));
         arguments.extend(question.commit.map(Into::into));
         arguments.extend(["--".into(), question.path.to_owned()]);

@@ -9,7 +9,7 @@ use std::{
 use hookctl_capture::{
     digest,
     git::{Git, Guard, text},
-    paths::{self, Content},
+    paths::{self, Content, Lines},
 };
 use hookctl_wire::{Error, Result, platform};
 use parking_lot::Mutex;
@@ -26,6 +26,8 @@ use crate::{
 
 /// A blame that takes longer is kept as a base for later ones.
 const SLOW: Duration = Duration::from_millis(100);
+/// How long a question about some lines waits for the whole file's blame, which would answer later ones at once.
+const PATIENCE: Duration = Duration::from_secs(10);
 /// Larger files are not compared with HEAD's, and are blamed anew each time.
 const COMPARED_BYTES: u64 = 8 * 1024 * 1024;
 
@@ -33,6 +35,8 @@ pub struct Blamer {
     answers: Cache<Arc<Blame>>,
     /// By file: the commit at which it last had a slow blame, and that blame.
     bases: Cache<(String, Arc<Blame>)>,
+    /// Files whose whole blame outlasted our patience. Git is asked about their lines alone.
+    too_slow: Cache<()>,
     /// Identical requests take the same turn, so the later finds the earlier's answer. Their number also limits how
     /// many blames run at once.
     turns: [Mutex<()>; 4],
@@ -40,7 +44,12 @@ pub struct Blamer {
 
 impl Default for Blamer {
     fn default() -> Self {
-        Self { answers: Cache::new(2 << 20), bases: Cache::new(3 << 20), turns: Default::default() }
+        Self {
+            answers: Cache::new(2 << 20),
+            bases: Cache::new(3 << 20),
+            too_slow: Cache::new(50 << 10),
+            turns: Default::default(),
+        }
     }
 }
 
@@ -49,34 +58,58 @@ fn weight(blame: &Blame) -> usize {
 }
 
 impl Blamer {
-    /// Blames `path` in `commit`, or with `in_work_tree` as it is now on top of that commit.
-    pub fn blame(&self, look: &Look, path: &OsStr, commit: &str, in_work_tree: bool) -> Result<Arc<Blame>> {
+    /// Blames `path` in `commit`, or with `in_work_tree` as it is now on top of that commit. The answer covers at least
+    /// `lines`, and the whole file without them.
+    pub fn blame(
+        &self,
+        look: &Look,
+        path: &OsStr,
+        commit: &str,
+        in_work_tree: bool,
+        lines: Option<Lines>,
+    ) -> Result<Arc<Blame>> {
         let ignored = ignored_commits(look);
         let file = Key::of((&look.layout().common_dir, path, &ignored, &look.refs()?.grafts, *look.mailmap()?));
         let _turn = self.turns[file.slot(self.turns.len())].lock();
-        let committed = Question { path, commit: Some(commit), ignored: &ignored };
-        if !in_work_tree {
-            return self.cached(look, Key::of((file, commit)), || self.compute(&look.git, file, &committed));
-        }
-        let content = paths::read(look.root(), path, COMPARED_BYTES);
-        let in_commit = Blobs::open(look.layout(), &look.git).read(commit, &path.to_string_lossy(), COMPARED_BYTES)?;
-        if matches!(content, Content::Bytes(_)) && content == in_commit {
-            return self.cached(look, Key::of((file, commit)), || self.compute(&look.git, file, &committed));
-        }
         let git = Guard::new(look.git.clone(), &*look.settings()?).git;
-        let edited = Question { commit: None, ..committed };
-        let Content::Bytes(bytes) = content else { return Blame::read(&git, &edited, None).map(Arc::new) };
+        let asked = Question { path, commit: (!in_work_tree).then_some(commit), ignored: &ignored, lines: None };
+        if lines.is_none() {
+            return self.whole(look, &git, file, commit, &asked);
+        }
+        if self.too_slow.get(file).is_none() || self.bases.get(file).is_some() {
+            let started = Instant::now();
+            match self.whole(look, &git.clone().with_deadline(PATIENCE), file, commit, &asked) {
+                Err(_) if started.elapsed() > PATIENCE => self.too_slow.put(file, (), 0),
+                answer => return answer,
+            }
+        }
+        Blame::read(&git, &Question { lines, ..asked }, None).map(Arc::new)
+    }
+
+    /// `commit` is what the work tree is on top of, if that is what is asked about.
+    fn whole(&self, look: &Look, git: &Git, file: Key, commit: &str, asked: &Question) -> Result<Arc<Blame>> {
+        let committed = Question { commit: Some(commit), ..*asked };
+        let as_committed = || self.cached(look, Key::of((file, commit)), || self.compute(git, file, &committed));
+        if asked.commit.is_some() {
+            return as_committed();
+        }
+        let content = paths::read(look.root(), asked.path, COMPARED_BYTES);
+        let Content::Bytes(bytes) = &content else { return Blame::read(git, asked, None).map(Arc::new) };
+        let in_commit = Blobs::open(look.layout(), git).read(commit, &asked.path.to_string_lossy(), COMPARED_BYTES)?;
+        if content == in_commit {
+            return as_committed();
+        }
         self.cached(look, Key::of((file, &look.version, digest(bytes))), || {
             // More edits will follow this one, so it pays to have a base.
             if self.bases.get(file).is_none() && in_commit != Content::Missing {
-                self.cached(look, Key::of((file, commit)), || self.compute(&git, file, &committed))?;
+                as_committed()?;
             }
-            self.compute(&git, file, &edited)
+            self.compute(git, file, asked)
         })
     }
 
-    pub fn caches(&self) -> [&dyn Upkeep; 2] {
-        [&self.answers, &self.bases]
+    pub fn caches(&self) -> [&dyn Upkeep; 3] {
+        [&self.answers, &self.bases, &self.too_slow]
     }
 
     fn cached(&self, look: &Look, key: Key, compute: impl FnOnce() -> Result<Arc<Blame>>) -> Result<Arc<Blame>> {

@@ -26,7 +26,8 @@ const HELD_BYTES: u64 = 8 * 1024 * 1024;
 
 pub fn blame(view: &View, asked: &op::Blame) -> Result<Answer> {
     let (path, lines) = paths::resolve_with_lines(view.look.root(), &view.cwd, &asked.file)?;
-    let lines = paths::lines(asked.start, asked.end)?.or(lines).unwrap_or((1, u32::MAX));
+    let range = paths::lines(asked.start, asked.end)?.or(lines);
+    let lines = range.unwrap_or((1, u32::MAX));
     let (commit, name) = (view.commit(asked.revision.as_deref())?, view.look.spelling(&path)?);
     let kind = view.look.root().join(&name).symlink_metadata().map(|metadata| metadata.file_type());
     if asked.revision.is_none() && kind.is_ok_and(|kind| !kind.is_file() && !kind.is_symlink()) {
@@ -47,7 +48,7 @@ pub fn blame(view: &View, asked: &op::Blame) -> Result<Answer> {
     };
     let in_work_tree = content.is_some();
     let page = view.paged(("blame", &commit, &path, lines, digest), files, |pager| {
-        let blame = view.daemon.blamer.blame(&view.look, &name, &commit, in_work_tree)?;
+        let blame = view.daemon.blamer.blame(&view.look, &name, &commit, in_work_tree, range)?;
         if lines.0 > blame.lines().max(1) {
             return Err(Error::invalid(format!(
                 "{path} has {}, so there is no line {}",

@@ -21,13 +21,7 @@ pub fn resolve(root: &Path, base: &Path, typed: &str) -> Result<String> {
     if typed.contains('\0') {
         return Err(refuse("holds a NUL".into()));
     }
-    let mut path = PathBuf::new();
-    for part in base.join(typed).components() {
-        match part {
-            Component::ParentDir => drop(path.pop()),
-            part => path.push(part),
-        }
-    }
+    let path = joined(base, typed);
     let real = path
         .ancestors()
         .skip(1)
@@ -42,16 +36,34 @@ pub fn resolve(root: &Path, base: &Path, typed: &str) -> Result<String> {
     Ok(relative.to_string_lossy().into_owned())
 }
 
+/// As [`resolve`], but following no link: a folder in an old commit may be a link today. Not for reading from disk.
+pub fn as_written(root: &Path, base: &Path, typed: &str) -> Option<String> {
+    Some(joined(base, typed).strip_prefix(root).ok()?.to_string_lossy().into_owned())
+}
+
+fn joined(base: &Path, typed: &str) -> PathBuf {
+    let mut path = PathBuf::new();
+    for part in base.join(typed).components() {
+        match part {
+            Component::ParentDir => drop(path.pop()),
+            part => path.push(part),
+        }
+    }
+    path
+}
+
 /// Takes `PATH`, `PATH:A` or `PATH:A-B`. A file whose own name ends that way is taken as a whole.
 pub fn resolve_with_lines(root: &Path, base: &Path, typed: &str) -> Result<(String, Option<Lines>)> {
+    let (path, lines) = split_off_lines(base, typed)?;
+    Ok((resolve(root, base, path)?, lines))
+}
+
+pub fn split_off_lines<'a>(base: &Path, typed: &'a str) -> Result<(&'a str, Option<Lines>)> {
     let split = typed.rsplit_once(':').filter(|_| !base.join(typed).exists()).and_then(|(path, lines)| {
         let (first, last) = lines.split_once('-').unwrap_or((lines, lines));
         Some((path, first.parse().ok()?, last.parse().ok()?))
     });
-    match split {
-        Some((path, first, last)) => Ok((resolve(root, base, path)?, lines(Some(first), Some(last))?)),
-        None => Ok((resolve(root, base, typed)?, None)),
-    }
+    split.map_or(Ok((typed, None)), |(path, first, last)| Ok((path, lines(Some(first), Some(last))?)))
 }
 
 /// A missing bound is the file's own start or end.

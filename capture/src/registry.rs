@@ -24,6 +24,9 @@ pub struct Record {
     pub common_dir: PathBuf,
     /// Of `common_dir`; it stays the same when the folder moves.
     pub identity: String,
+    /// The identities of the last folders that this one took the memory from. They may only have been moved.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub predecessors: Vec<String>,
     pub root_commit: Option<String>,
     /// Without scheme or credentials.
     pub origin: Option<String>,
@@ -68,6 +71,14 @@ impl Registry {
         write_atomically(&home.registry().with_extension("json.previous"), &content)
     }
 
+    /// Adds the record, or replaces the one with its id.
+    pub fn put(&mut self, record: Record) {
+        match self.repos.iter_mut().find(|other| other.id == record.id) {
+            Some(earlier) => *earlier = record,
+            None => self.repos.push(record),
+        }
+    }
+
     /// The record of this very folder, wherever it is now.
     pub fn of_folder(&self, layout: &Layout) -> Option<&Record> {
         let identity = platform::identity(&layout.common_dir)?;
@@ -75,6 +86,12 @@ impl Registry {
         same()
             .find(|record| record.common_dir == layout.common_dir)
             .or_else(|| same().find(|record| !record.is_in_place()))
+    }
+
+    /// The record that took this folder's memory while the folder couldn't be found.
+    pub fn successor_of(&self, layout: &Layout) -> Option<&Record> {
+        let identity = platform::identity(&layout.common_dir)?;
+        self.repos.iter().find(|record| record.predecessors.contains(&identity))
     }
 
     /// The id that a capture from this work tree belongs to.

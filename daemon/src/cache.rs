@@ -96,6 +96,11 @@ impl<V: Clone> Cache<V> {
         self.put_for(None, key, value, bytes);
     }
 
+    pub fn remove(&self, key: Key) {
+        let Held { slots, total } = &mut *self.held.lock();
+        *total -= slots.pop(&key).map_or(0, |slot| slot.weight);
+    }
+
     /// With a version, the value is swept once that is over.
     pub fn put_for(&self, version: Option<&Version>, key: Key, value: V, bytes: usize) {
         let slot = Slot { value, weight: bytes + Self::OVERHEAD, needs: version.map(|it| Arc::downgrade(&it.0)) };

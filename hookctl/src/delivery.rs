@@ -58,6 +58,7 @@ pub fn connect_briefly(home: &Home) -> Result<Connection> {
 pub fn is_registered(home: &Home, layout: &Layout) -> bool {
     Registry::load(home).is_ok_and(|registry| {
         registry.id_of(layout).is_ok()
+            || registry.successor_of(layout).is_some()
             || registry.repos.iter().any(|record| record.registered && record.common_dir == layout.common_dir)
     })
 }

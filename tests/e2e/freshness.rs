@@ -120,3 +120,26 @@ fn a_home_that_is_a_repository_never_shows_the_state_folder() {
     repo.note("Kept out of git", &[]);
     assert_eq!([our_status(&mut repo.mcp()), git_status(&repo)], [["## main"]; 2]);
 }
+
+#[test]
+fn attributes_in_a_folder_that_is_not_watched_yet() {
+    let world = World::new();
+    let repo = world.repo("shop");
+    repo.commit("Add", &[("gen/a.c", "int a;\n")]);
+    let mcp = &mut repo.mcp();
+    assert_has(&mcp.call("git_show", json!({})), &["+int a;"]);
+    repo.write("gen/.gitattributes", "*.c linguist-generated\n");
+    assert_has(&mcp.call("git_show", json!({})), &["generated, left out"]);
+}
+
+#[test]
+fn replacements_that_are_switched_off() {
+    let world = World::new();
+    let repo = world.repo("shop");
+    repo.commit("Second", &[("a.rs", "a\n")]);
+    repo.git(&["replace", "--graft", "HEAD"]);
+    let mcp = &mut repo.mcp();
+    assert_eq!(our_log(mcp, json!({})).len(), 1);
+    repo.git(&["config", "core.useReplaceRefs", "false"]);
+    assert_eq!(our_log(mcp, json!({})).len(), 2);
+}

@@ -243,7 +243,7 @@ fn lines_are_blamed_where_the_whole_file_would_take_too_long() {
     let written = repo.commit("Write", &[("a.txt", "one\ntwo\nthree\n")]);
     let edited = repo.commit("Edit", &[("a.txt", "one\ntwo\n3\n")]);
     let script = format!(
-        "#!/bin/sh\ncase \"$*\" in *\" -L\"*) ;; *\" blame \"*) echo >> '{}'; exec sleep 600;; esac\n\
+        "#!/bin/sh\ncase \"$*\" in *\" -L\"*|*\" ^\"*) ;; *\" blame \"*) echo >> '{}'; exec sleep 600;; esac\n\
          PATH=${{PATH#*:}} exec git \"$@\"\n",
         world.path("attempts")
     );
@@ -262,6 +262,23 @@ fn lines_are_blamed_where_the_whole_file_would_take_too_long() {
     assert_eq!(fs::read_to_string(world.path("attempts")).unwrap().lines().count(), 1);
     world.stop_daemon();
     daemon.wait().unwrap();
+}
+
+#[test]
+fn blame_shows_the_lines_that_a_filter_or_an_encoding_gives_git() {
+    let world = World::new();
+    let repo = world.repo("shop");
+    repo.git(&["config", "--global", "filter.strip.clean", "grep -v OUTPUT"]);
+    repo.write(".gitattributes", "*.nb filter=strip\n*.rc working-tree-encoding=UTF-16\n");
+    repo.write("a.rc", "\u{feff}wide\n".encode_utf16().flat_map(u16::to_le_bytes).collect::<Vec<_>>());
+    repo.write("a.bin", "a\n\0\n");
+    let first = repo.commit("First", &[("a.nb", "one\nOUTPUT\nOUTPUT\ntwo\n")]);
+    let second = repo.commit("Second", &[("a.nb", "one\nOUTPUT\nOUTPUT\ntwo\nthree\n")]);
+    let mcp = &mut repo.mcp();
+    assert_eq!(our_blame(mcp, "a.nb"), [short(&first), short(&first), short(&second)]);
+    assert_has(&mcp.call("git_blame", json!({"file": "a.nb"})), &["1: one\n2: two\n", "3: three"]);
+    assert_has(&mcp.call("git_blame", json!({"file": "a.rc"})), &["1: wide"]);
+    assert_has(&mcp.refused("git_blame", json!({"file": "a.bin"})), &["binary"]);
 }
 
 #[test]

@@ -12,6 +12,7 @@ mod fixture;
 mod freshness;
 #[allow(dead_code, reason = "the benchmark uses the rest")]
 mod generate;
+mod git_names;
 mod git_tools;
 mod install;
 mod limits;

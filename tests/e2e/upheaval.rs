@@ -5,7 +5,7 @@ use std::fs;
 use serde_json::json;
 
 use crate::{
-    fixture::{World, answers::assert_agrees_with_git, eventually, is_alive},
+    fixture::{Repo, World, answers::assert_agrees_with_git, eventually, is_alive},
     text::{assert_has, source},
 };
 
@@ -99,4 +99,113 @@ fn after_the_state_folder_is_deleted_nothing_is_acknowledged_into_the_void() {
     repo.install();
     mcp.call("remember", json!({"message": "A new start"}));
     assert_eq!(repo.search(&["--type", "decision"]), ["A new start"]);
+}
+
+/// An upstream with two commits, and a way to clone it with these flags.
+fn upstream<'a>(world: &'a World) -> impl Fn(&str, &[&str]) -> Repo<'a> {
+    let origin = world.init("origin");
+    origin.commit("Begin", &[("a.rs", "a\n")]);
+    origin.commit("Go on", &[("a.rs", "b\n")]);
+    move |name, flags| {
+        let url = format!("file://{}", world.path("origin"));
+        world.at("").git(&[&["clone", "-q"], flags, &[&url, name]].concat());
+        world.at(name)
+    }
+}
+
+const DECISIONS: &[&str] = &["--type", "decision"];
+
+#[test]
+fn a_clone_from_a_changed_remote_or_a_shallow_one_adopts_the_memory() {
+    let world = World::new();
+    let clone = upstream(&world);
+    let first = clone("first", &[]);
+    first.git(&["remote", "set-url", "origin", "../elsewhere"]);
+    first.install();
+    first.note("Kept", &[]);
+    first.git(&["remote", "set-url", "origin", &format!("file://{}", world.path("origin"))]);
+    first.mcp().call("git_branch", json!({}));
+    fs::remove_dir_all(&first.path).unwrap();
+    let second = clone("second", &["--depth=1"]);
+    second.install();
+    assert_eq!(second.search(DECISIONS), ["Kept"]);
+}
+
+#[test]
+fn a_moved_repository_gets_its_memory_back_from_a_clone_that_adopted_it() {
+    let world = World::new();
+    let clone = upstream(&world);
+    let (first, moved) = (clone("shop", &[]), world.at("shop.old"));
+    first.install();
+    first.note("From before", &[]);
+    fs::rename(&first.path, &moved.path).unwrap();
+    let second = clone("shop", &[]);
+    assert_eq!(second.search(DECISIONS), ["From before"]);
+    assert_eq!(moved.search(DECISIONS), ["From before"]);
+    moved.note("Only here", &[]);
+    assert_eq!(moved.search(DECISIONS), ["Only here", "From before"]);
+    assert_eq!(second.search(DECISIONS), ["From before"]);
+}
+
+#[test]
+fn folders_that_take_turns_in_one_place_keep_one_memory() {
+    let world = World::new();
+    let clone = upstream(&world);
+    let (repo, spare) = (clone("shop", &[]), world.path("spare"));
+    repo.install();
+    fs::rename(&repo.path, &spare).unwrap();
+    clone("shop", &[]).note("From the stand-in", &[]);
+    fs::remove_dir_all(&repo.path).unwrap();
+    fs::rename(&spare, &repo.path).unwrap();
+    assert_eq!(repo.search(DECISIONS), ["From the stand-in"]);
+    assert_eq!(world.status()["repos"].as_array().unwrap().len(), 1);
+}
+
+#[test]
+fn projects_from_one_template_share_nothing() {
+    let world = World::new();
+    let clone = upstream(&world);
+    let [first, second] = ["first", "second"].map(|name| clone(name, &[]));
+    for repo in [&first, &second] {
+        repo.git(&["remote", "remove", "origin"]);
+    }
+    first.commit("Its own work", &[("b.rs", "b\n")]);
+    first.install();
+    first.note("Private", &[]);
+    fs::remove_dir_all(&first.path).unwrap();
+    second.install();
+    assert_eq!(second.entries(), 0);
+}
+
+#[test]
+fn a_queued_note_is_in_the_first_answer_after_a_move() {
+    let world = World::new();
+    let (repo, moved) = (world.repo("shop"), world.at("moved"));
+    world.without_daemon(|| drop(repo.ctl(&["capture", "decision", "--message", "Queued"]).ok()));
+    fs::rename(&repo.path, &moved.path).unwrap();
+    world.at("").ctl(&["daemon", "start"]).ok();
+    eventually("the note is found waiting", || !world.files_holding("has to wait").is_empty());
+    assert_eq!(moved.search(DECISIONS), ["Queued"]);
+}
+
+#[test]
+fn a_shim_outlives_the_folder_that_it_started_in() {
+    let world = World::new();
+    let (repo, folder) = (world.repo("shop"), world.at("shop/new"));
+    folder.write("a.rs", "a\n");
+    let mcp = &mut folder.mcp();
+    fs::remove_dir_all(&folder.path).unwrap();
+    assert_agrees_with_git(&repo, mcp, None, "its folder is gone");
+}
+
+#[test]
+fn a_moved_submodule_is_listed_where_it_is() {
+    let world = World::new();
+    let _ = upstream(&world);
+    let outer = world.init("outer");
+    outer.git(&["submodule", "add", "-q", "../origin", "sub"]);
+    world.at("outer/sub").install();
+    outer.git(&["mv", "sub", "lib"]);
+    assert_eq!(world.at("outer/lib").entries(), 0);
+    assert_eq!(world.status()["repos"][0]["path"], world.path("outer/lib"));
 }

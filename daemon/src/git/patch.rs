@@ -97,8 +97,9 @@ impl Patch<'_> {
         let mut list = List::default();
         self.list_tracked(&mut output, &mut list, pager)?;
         self.each_untracked(pager, |path, pager| {
-            let counts =
-                Untracked::open(self.git.dir(), &path).and_then(|file| file.count_lines().ok()).map(|lines| (lines, 0));
+            let counts = Untracked::open(self.git.dir(), &path)
+                .and_then(|file| file.count_lines().ok()?)
+                .map(|lines| (lines, 0));
             self.list(&mut list, Listed { letter: '?', path, renamed_from: None, counts }, pager)
         })?;
         self.flush(&mut list, pager)?;

@@ -46,6 +46,9 @@ impl Refs {
             };
             refs.names.entry(hash.clone()).or_default().push(shown);
         }
+        if refs.tips.keys().any(|name| name.starts_with("refs/replace/")) {
+            grafts.extend(git.attempt(["config", "--type=bool", "core.useReplaceRefs"])?.stdout);
+        }
         refs.grafts = digest(grafts);
         Ok(refs)
     }
@@ -59,6 +62,10 @@ impl Refs {
         };
         let remote = || self.tips.iter().find(|(full, _)| is_remote_twin(full)).map(|(_, hash)| hash);
         self.tips.get(&format!("refs/heads/{name}")).or_else(remote).map(String::as_str)
+    }
+
+    pub fn has_tag(&self, name: &str) -> bool {
+        self.tips.contains_key(&format!("refs/tags/{name}"))
     }
 
     pub fn local_tips(&self) -> impl Iterator<Item = &str> {
@@ -103,6 +110,15 @@ pub fn check_revision(revision: &str) -> Result<()> {
     Ok(())
 }
 
+/// Braces, as in `main@{1 hour ago}` and `HEAD^{/fix: a}`, may hold any character.
+pub fn split_outside_braces(typed: &str, separator: char) -> impl Iterator<Item = &str> {
+    let mut depth = 0;
+    typed.split(move |c| {
+        depth += i32::from(c == '{') - i32::from(c == '}');
+        c == separator && depth == 0
+    })
+}
+
 /// The commits in the history of `from` but not in that of `not`.
 #[derive(Debug, Clone, Default, Hash)]
 pub struct Range {
@@ -121,7 +137,8 @@ impl Range {
 
     /// Reads `A..B`, `A...B`, `A^!` and `B ^A`. `None` if git knows no such commits.
     pub fn parse(git: &Git, typed: &str) -> Result<Option<Self>> {
-        let words = ["rev-parse", "--revs-only"].into_iter().chain(typed.split_whitespace()).chain(["--"]);
+        let revisions = split_outside_braces(typed, ' ').filter(|word| !word.is_empty());
+        let words = ["rev-parse", "--revs-only"].into_iter().chain(revisions).chain(["--"]);
         let Some(listing) = git.answer(words)? else { return Ok(None) };
         let mut range = Self::default();
         for line in listing.lines().filter(|&line| line != "--") {

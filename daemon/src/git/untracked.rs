@@ -12,10 +12,10 @@ use hookctl_wire::platform;
 use super::quote;
 use crate::page::{Pager, Pieces};
 
-/// An untracked text file or symbolic link, shown as git would show it once added.
+/// An untracked file or symbolic link, shown as git would show it once added.
 pub enum Untracked {
     Link(Vec<u8>),
-    File { file: File, executable: bool },
+    File { file: File, executable: bool, is_binary: bool },
 }
 
 impl Untracked {
@@ -29,8 +29,8 @@ impl Untracked {
             return Some(Self::Link(target));
         }
         let file = metadata.is_file().then(|| File::open(full).ok())??;
-        let is_text = !paths::is_binary(BufReader::new(&file).fill_buf().ok()?);
-        is_text.then_some(Self::File { file, executable: platform::is_executable(&metadata) })
+        let is_binary = paths::is_binary(BufReader::new(&file).fill_buf().ok()?);
+        Some(Self::File { file, executable: platform::is_executable(&metadata), is_binary })
     }
 
     fn pieces(&self) -> io::Result<Pieces<Box<dyn BufRead + '_>>> {
@@ -43,8 +43,12 @@ impl Untracked {
         }))
     }
 
-    pub fn count_lines(&self) -> io::Result<u64> {
-        self.pieces()?.try_fold(0, |lines, piece| Ok(lines + u64::from(piece?.starts_line)))
+    /// `None` for a binary file.
+    pub fn count_lines(&self) -> io::Result<Option<u64>> {
+        if matches!(self, Self::File { is_binary: true, .. }) {
+            return Ok(None);
+        }
+        self.pieces()?.try_fold(0, |lines, piece| Ok(lines + u64::from(piece?.starts_line))).map(Some)
     }
 
     pub fn write(&self, header: &str, path: &str, pager: &mut Pager) -> io::Result<()> {
@@ -55,12 +59,16 @@ impl Untracked {
         };
         pager.write(header);
         pager.line(format!("new file mode {mode}"));
-        let lines = self.count_lines()?;
+        let name = quote::path(&format!("b/{path}")).into_owned();
+        let Some(lines) = self.count_lines()? else {
+            pager.line(format!("Binary files /dev/null and {name} differ"));
+            return Ok(());
+        };
         if lines == 0 {
             return Ok(());
         }
         let count = if lines == 1 { String::new() } else { format!(",{lines}") };
-        pager.line(format!("--- /dev/null\n+++ {}\n@@ -0,0 +1{count} @@", quote::path(&format!("b/{path}"))));
+        pager.line(format!("--- /dev/null\n+++ {name}\n@@ -0,0 +1{count} @@"));
         pager.mark(path, (1, u32::MAX));
         let mut ended = true;
         for piece in self.pieces()? {

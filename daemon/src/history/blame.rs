@@ -70,16 +70,21 @@ impl Blamer {
     ) -> Result<Arc<Blame>> {
         let ignored = ignored_commits(look);
         let file = Key::of((&look.layout().common_dir, path, &ignored, &look.refs()?.grafts, *look.mailmap()?));
-        let _turn = self.turns[file.slot(self.turns.len())].lock();
+        let turn = &self.turns[file.slot(self.turns.len())];
         let git = Guard::new(look.git.clone(), &*look.settings()?).git;
         let asked = Question { path, commit: (!in_work_tree).then_some(commit), ignored: &ignored, lines: None };
         if lines.is_none() {
+            let _turn = turn.lock();
             return self.whole(look, &git, file, commit, &asked);
         }
-        if self.too_slow.get(file).is_none() || self.bases.get(file).is_some() {
+        let has_hope = || self.too_slow.get(file).is_none() || self.bases.get(file).is_some();
+        if let Some(_turn) = has_hope().then(|| turn.try_lock_for(PATIENCE)).flatten().filter(|_| has_hope()) {
             let started = Instant::now();
             match self.whole(look, &git.clone().with_deadline(PATIENCE), file, commit, &asked) {
-                Err(_) if started.elapsed() > PATIENCE => self.too_slow.put(file, (), 0),
+                Err(_) if started.elapsed() > PATIENCE => {
+                    self.too_slow.put(file, (), 0);
+                    self.bases.remove(file);
+                }
                 answer => return answer,
             }
         }

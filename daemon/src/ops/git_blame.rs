@@ -2,8 +2,7 @@
 
 use std::{
     ffi::{OsStr, OsString},
-    fs::File,
-    io::{BufRead, BufReader, Cursor},
+    io::{self, BufReader, Cursor},
 };
 
 use hookctl_capture::paths::{self, Content, Lines};
@@ -18,14 +17,17 @@ use super::{
 };
 use crate::{
     git::blame::Blame,
-    page::{Pager, Pieces},
+    page::{Pager, Piece, Pieces},
 };
 
 /// A file up to this size is read once, so that its text and the cache key agree.
 const HELD_BYTES: u64 = 8 * 1024 * 1024;
+/// A NUL within this many lines makes a file binary.
+const BINARY_LINES: u32 = 100;
 
 pub fn blame(view: &View, asked: &op::Blame) -> Result<Answer> {
-    let (path, lines) = paths::resolve_with_lines(view.look.root(), &view.cwd, &asked.file)?;
+    let (typed, lines) = paths::split_off_lines(&view.cwd, &asked.file)?;
+    let path = if asked.revision.is_some() { view.past_path(typed)? } else { view.path(typed)? };
     let range = paths::lines(asked.start, asked.end)?.or(lines);
     let lines = range.unwrap_or((1, u32::MAX));
     let (commit, name) = (view.commit(asked.revision.as_deref())?, view.look.spelling(&path)?);
@@ -57,7 +59,7 @@ pub fn blame(view: &View, asked: &op::Blame) -> Result<Answer> {
             ))
             .hint("Lower `start`, or leave it out."));
         }
-        write(&blame, &mut text_of(view, &name, &commit, content)?, &path, lines, pager)
+        write(&blame, text_of(view, &name, &commit, content, &blame)?, &path, lines, pager)
     })?;
     if !in_work_tree && view.look.head()?.commit.as_ref() != Some(&commit) {
         // Notes are placed in the work tree, whose lines are not this commit's.
@@ -70,27 +72,46 @@ pub fn blame(view: &View, asked: &op::Blame) -> Result<Answer> {
     ))
 }
 
-fn text_of(view: &View, name: &OsStr, commit: &str, content: Option<Content>) -> Result<Box<dyn BufRead>> {
+type Text = Box<dyn Iterator<Item = io::Result<Piece>>>;
+
+/// The lines that `blame` is about.
+fn text_of(view: &View, name: &OsStr, commit: &str, content: Option<Content>, blame: &Blame) -> Result<Text> {
+    let count = |bytes: &[u8]| bytes.split_inclusive(|&byte| byte == b'\n').count();
     Ok(match content {
-        Some(Content::Bytes(bytes)) => Box::new(Cursor::new(bytes)),
-        Some(_) => Box::new(BufReader::new(File::open(view.look.root().join(name))?)),
+        Some(Content::Bytes(bytes)) if count(&bytes) == blame.lines() as usize && !paths::is_binary(&bytes) => {
+            Box::new(Pieces::new(Cursor::new(bytes)))
+        }
+        // A filter or an encoding may stand between the file and what git blames. Only blame itself prints the result,
+        // each line after a tab, and it is quick if it stops at HEAD.
+        Some(_) => {
+            let arguments = ["blame", "--porcelain", "--no-textconv", "--no-ignore-revs-file", "^HEAD", "--"];
+            let output = view.shallow_guard()?.git.start(arguments.map(OsStr::new).into_iter().chain([name]))?;
+            let mut is_text = false;
+            Box::new(Pieces::new(BufReader::new(output)).filter_map(move |mut piece| {
+                if let Ok(Piece { text, starts_line: true }) = &mut piece {
+                    is_text = text.remove(0) == '\t';
+                }
+                (is_text || piece.is_err()).then_some(piece)
+            }))
+        }
         None => {
             let object: OsString = [format!("{commit}:").as_ref(), name].into_iter().collect();
-            Box::new(BufReader::new(view.look.git.start(["cat-file".into(), "blob".into(), object])?))
+            Box::new(Pieces::new(BufReader::new(view.look.git.start(["cat-file".into(), "blob".into(), object])?)))
         }
     })
 }
 
-fn write(blame: &Blame, text: &mut impl BufRead, path: &str, (first, last): Lines, pager: &mut Pager) -> Result<()> {
-    if paths::is_binary(text.fill_buf()?) {
-        return Err(Error::invalid(format!("{path} is a binary file")).hint("`git_log` with `path` gives its history."));
-    }
+fn write(blame: &Blame, text: Text, path: &str, (first, last): Lines, pager: &mut Pager) -> Result<()> {
     if blame.runs.is_empty() {
         pager.line("The file is empty.");
     }
     let (mut number, mut runs, mut author, mut ended) = (0, blame.runs.iter().peekable(), "", true);
-    for piece in Pieces::new(text) {
+    for piece in text {
         let piece = piece?;
+        if number < BINARY_LINES && paths::is_binary(piece.text.as_bytes()) {
+            let hint = "`git_log` with `path` gives its history.";
+            return Err(Error::invalid(format!("{path} is a binary file")).hint(hint));
+        }
         number += u32::from(piece.starts_line);
         while runs.next_if(|run| run.first + run.count <= number).is_some() {}
         let Some(run) = runs.peek().filter(|_| number <= last && !pager.is_full()) else { break };

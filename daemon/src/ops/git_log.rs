@@ -79,7 +79,7 @@ fn query(view: &View, log: &Log) -> Result<Query> {
             return Err(Error::invalid(format!("the {what} holds a NUL")).hint("Leave that character out."));
         }
     }
-    let (path, lines) = (view.narrowing(log.path.as_deref())?, paths::lines(log.start, log.end)?);
+    let (path, lines) = (view.past_narrowing(log.path.as_deref())?, paths::lines(log.start, log.end)?);
     if path.is_none() && (log.follow || lines.is_some()) {
         return Err(Error::invalid("`follow`, `start` and `end` are about one file").hint("Name it as `path`."));
     }

@@ -19,7 +19,7 @@ pub fn status(view: &View) -> Result<Answer> {
             .look
             .settings()?
             .get("status.showuntrackedfiles")
-            .is_some_and(|mode| ["no", "false", "off", "0"].contains(&&*mode));
+            .is_some_and(|mode| ["no", "false", "off", "0"].contains(&&*mode.to_lowercase()));
         pager.line(format!("## {}", files.status.branch));
         for line in files.status.change_lines().chain(files.status.untracked_lines().filter(|_| !hides_untracked)) {
             pager.line(line);

@@ -10,6 +10,7 @@ mod failures;
 mod git_blame;
 pub mod git_log;
 mod git_patch;
+mod git_show;
 mod git_state;
 mod locate;
 mod recall;
@@ -130,7 +131,12 @@ pub fn run(daemon: &Daemon, caller: &Caller, op: Op) -> Result<Answer> {
             let layout = Layout::find(&caller.repo)?;
             let repo = daemon.repos.find(&layout)?;
             spool::drain(daemon, Some(&repo.id));
-            let attempt = || in_repository(&View::new(daemon, caller, Arc::clone(&repo), &layout), &op);
+            let attempt = || {
+                let view = View::new(daemon, caller, Arc::clone(&repo), &layout);
+                // Neither a broken config nor a full disk may keep an answer back.
+                let _ = daemon.repos.note_origin(&repo, &view.look);
+                in_repository(&view, &op)
+            };
             match attempt() {
                 // The next look at a damaged index starts a new one.
                 Err(error) if error.kind == Kind::Damaged && repo.has_damaged_index() => attempt(),
@@ -147,7 +153,7 @@ fn in_repository(view: &View, op: &Op) -> Result<Answer> {
         Op::GitLog(log) => git_log::log(view, log),
         Op::GitDiff(diff) => git_patch::diff(view, diff),
         Op::GitDiffRefs(refs) => git_patch::diff_refs(view, refs),
-        Op::GitShow(show) => git_patch::show(view, show),
+        Op::GitShow(show) => git_show::show(view, show),
         Op::GitBlame(blame) => git_blame::blame(view, blame),
         Op::Nudge => Ok(capture::nudge(view)),
         Op::Capture(record) => capture::receive(view, record),

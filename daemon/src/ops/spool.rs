@@ -18,20 +18,29 @@ use super::{
 
 const RETRY_AFTER: Duration = Duration::from_secs(5);
 
-/// Files that couldn't be stored, with the cause and the time of the last try. They stay until they can be.
-pub type Stuck = HashMap<PathBuf, (String, Instant)>;
+/// Files that couldn't be stored. They stay until they can be.
+pub type Stuck = HashMap<PathBuf, Try>;
+
+pub struct Try {
+    cause: String,
+    at: Instant,
+    /// A change in the registry may mean that a moved repository has been found.
+    registry_changes: u64,
+}
 
 /// Every request starts with this for its own repository, so that a queued capture is in the very next answer.
 pub fn drain(daemon: &Daemon, only: Option<&str>) {
     let waiting = spool::waiting(&daemon.home);
     daemon.stuck.lock().retain(|file, _| waiting.binary_search(file).is_ok());
     for file in waiting {
-        if daemon.stuck.lock().get(&file).is_some_and(|(_, tried)| tried.elapsed() < RETRY_AFTER) {
+        let registry_changes = daemon.repos.changes();
+        let is_too_soon = |last: &Try| last.at.elapsed() < RETRY_AFTER && last.registry_changes == registry_changes;
+        if daemon.stuck.lock().get(&file).is_some_and(is_too_soon) {
             continue;
         }
         if let Some(error) = take(daemon, &file, only).err().filter(|_| file.exists()) {
-            let earlier = daemon.stuck.lock().insert(file.clone(), (error.message.clone(), Instant::now()));
-            if earlier.is_none_or(|(cause, _)| cause != error.message) {
+            let last = Try { cause: error.message.clone(), at: Instant::now(), registry_changes };
+            if daemon.stuck.lock().insert(file.clone(), last).is_none_or(|earlier| earlier.cause != error.message) {
                 tracing::warn!(?file, "a queued capture has to wait: {}", error.message);
             }
         }

@@ -1,7 +1,6 @@
 //! Indexing in the background, for whatever is too much to do within a request.
 
 use std::{
-    fs,
     panic::{AssertUnwindSafe, catch_unwind},
     sync::{Arc, atomic::AtomicU64},
     thread,
@@ -102,8 +101,7 @@ impl Repos {
         }
         if is_head {
             let past = Past { ancestry: history.ancestry(id), history };
-            // For `status` to read while the daemon is down.
-            let _ = fs::write(repo.folder.join("indexed"), format!("{tip} {}", past.ancestry.len()));
+            repo.note_tip(&tip, past.ancestry.len());
             self.note_identity(&repo.id, &look, &past)?;
         }
         Ok(())

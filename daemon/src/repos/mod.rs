@@ -8,7 +8,10 @@ use std::{
     collections::HashMap,
     fs,
     path::{Path, PathBuf},
-    sync::Arc,
+    sync::{
+        Arc,
+        atomic::{AtomicU64, Ordering},
+    },
     time::{Duration, Instant},
 };
 
@@ -35,6 +38,7 @@ pub struct Repos {
     home: Home,
     /// `None` until it has been read; a damaged one is tried again at each request.
     registry: Mutex<Option<Registry>>,
+    changes: AtomicU64,
     repos: Mutex<Open<String, Repo>>,
     /// Keyed by the folder's identity too, since another folder may take the path.
     trees: Mutex<Open<(Layout, String), Tree>>,
@@ -42,7 +46,13 @@ pub struct Repos {
 
 impl Repos {
     pub fn new(home: Home) -> Self {
-        Self { home, registry: Mutex::default(), repos: Mutex::default(), trees: Mutex::default() }
+        Self {
+            home,
+            registry: Mutex::default(),
+            changes: AtomicU64::new(0),
+            repos: Mutex::default(),
+            trees: Mutex::default(),
+        }
     }
 
     fn with_registry<T>(&self, act: impl FnOnce(&mut Registry) -> Result<T>) -> Result<T> {
@@ -61,9 +71,15 @@ impl Repos {
             if changed.repos != registry.repos {
                 changed.save(&self.home)?;
                 *registry = changed;
+                self.changes.fetch_add(1, Ordering::Relaxed);
             }
             Ok(result)
         })
+    }
+
+    /// How often the registry has changed.
+    pub fn changes(&self) -> u64 {
+        self.changes.load(Ordering::Relaxed)
     }
 
     pub fn records(&self) -> Result<Vec<Record>> {
@@ -76,13 +92,17 @@ impl Repos {
 
     /// The registered repository that this work tree belongs to.
     pub fn find(&self, layout: &Layout) -> Result<Arc<Repo>> {
+        self.take_back(layout)?;
         let known = self.with_registry(|registry| Ok(registry.of_folder(layout).cloned()))?;
         let record = match known {
             Some(record) => Some(record),
-            None => identity::vanished_twin(&self.registered()?, layout, false)?,
+            None => self.vanished_twin(self.registered()?, layout, false)?,
         };
         let record = record.filter(|record| record.registered).ok_or_else(|| unregistered(layout))?;
-        if record.common_dir != layout.common_dir || !record.is_in_place() {
+        // A submodule moves without its git folder.
+        let has_moved = record.common_dir != layout.common_dir
+            || (layout.git_dir == layout.common_dir && record.path != layout.root && !record.path.exists());
+        if has_moved || !record.is_in_place() {
             return self.register(layout).map(|(repo, _)| repo);
         }
         Ok(self.open(&record.id))
@@ -90,29 +110,19 @@ impl Repos {
 
     /// Also gives the path of the vanished clone whose memory this one took over, if it did.
     pub fn register(&self, layout: &Layout) -> Result<(Arc<Repo>, Option<PathBuf>)> {
+        self.take_back(layout)?;
         let is_known = self.with_registry(|registry| Ok(registry.of_folder(layout).is_some()))?;
-        let twin = if is_known { None } else { identity::vanished_twin(&self.records()?, layout, true)? };
-        let identity = platform::identity(&layout.common_dir).ok_or_else(|| unregistered(layout))?;
-        let path = layout.worktrees().first().map_or(&layout.root, |main| &main.root).clone();
+        let twin = if is_known { None } else { self.vanished_twin(self.records()?, layout, true)? };
+        let fresh = identity::new_record(layout)?;
         let id = self.change(|registry| {
             // Two fresh clones may have found the same twin.
             let twin = registry.repos.iter().find(|record| Some(*record) == twin.as_ref());
-            let earlier = registry.of_folder(layout).or(twin).cloned();
-            let (id, root_commit, origin) =
-                earlier.map_or((hookctl_capture::new_id(), None, None), |it| (it.id, it.root_commit, it.origin));
-            let record = Record {
-                id: id.clone(),
-                path,
-                common_dir: layout.common_dir.clone(),
-                identity,
-                root_commit,
-                origin,
-                registered: true,
+            let record = match registry.of_folder(layout).or(twin) {
+                Some(earlier) => identity::succeeding(earlier.clone(), fresh),
+                None => fresh,
             };
-            match registry.repos.iter_mut().find(|other| other.id == id) {
-                Some(earlier) => *earlier = record,
-                None => registry.repos.push(record),
-            }
+            let id = record.id.clone();
+            registry.put(record);
             id
         })?;
         Ok((self.open(&id), twin.map(|record| record.path)))

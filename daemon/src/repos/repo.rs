@@ -8,7 +8,7 @@ use std::{
 };
 
 use hookctl_capture::record::Witness;
-use hookctl_wire::{Error, Home, Result};
+use hookctl_wire::{Error, Home, Result, platform::Stamp};
 use jiff::Timestamp;
 use parking_lot::Mutex;
 
@@ -35,6 +35,8 @@ pub struct Repo {
     /// The model, and the last entry that it is known to have embedded.
     pub embedded: Mutex<(String, i64)>,
     pub has_chores: AtomicBool,
+    /// Its config file, as it was when the origin was last noted.
+    pub(super) config_seen: Mutex<Option<Stamp>>,
 }
 
 /// A run that a listener reported.
@@ -60,6 +62,7 @@ impl Repo {
             lineup: Mutex::default(),
             embedded: Mutex::default(),
             has_chores: AtomicBool::new(false),
+            config_seen: Mutex::default(),
         }
     }
 
@@ -76,6 +79,20 @@ impl Repo {
                 .map_err(|error| Error::file("create", &self.folder, error))?;
         }
         Ok(())
+    }
+
+    pub(super) fn start_as_copy_of(&self, source: &Self) -> Result<()> {
+        self.create_folder()?;
+        source.store()?.copy_to(&self.folder)
+    }
+
+    /// For `status` to read while the daemon is down.
+    pub(super) fn note_tip(&self, tip: &str, commits: usize) {
+        let _ = fs::write(self.folder.join("indexed"), format!("{tip} {commits}"));
+    }
+
+    pub(super) fn last_tip(&self) -> Option<String> {
+        Some(fs::read_to_string(self.folder.join("indexed")).ok()?.split_whitespace().next()?.to_owned())
     }
 
     pub fn store(&self) -> Result<Arc<Store>> {

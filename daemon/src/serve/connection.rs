@@ -46,8 +46,7 @@ pub async fn serve(stream: Stream, daemon: Arc<Daemon>, stop: Arc<Notify>) -> io
     send(&mut writer, &Welcome { version: VERSION.into(), pid: std::process::id() }).await?;
     if let Some(session) = hello.mcp {
         let transport = AsyncRwTransport::new_server(reader, writer).with_max_line_length(limits::MCP_LINE_BYTES * 2);
-        let running =
-            mcp::Server { daemon, session: Arc::new(session) }.serve(transport).await.map_err(io::Error::other)?;
+        let running = mcp::Server::new(daemon, session).serve(transport).await.map_err(io::Error::other)?;
         return running.waiting().await.map(drop).map_err(io::Error::other);
     }
     let call: Call = match receive(&mut reader, limits::LINE_BYTES).await {

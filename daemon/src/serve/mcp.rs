@@ -27,8 +27,10 @@ const ROOTS_TIME: Duration = Duration::from_secs(3);
 
 #[derive(Clone)]
 pub struct Server {
-    pub daemon: Arc<Daemon>,
-    pub session: Arc<Session>,
+    daemon: Arc<Daemon>,
+    session: Arc<Session>,
+    /// The work tree that held the shim's folder at the start. A checkout may remove that folder.
+    first_root: Option<PathBuf>,
 }
 
 fn model<T: serde::de::DeserializeOwned>(value: Value) -> Result<T, ErrorData> {
@@ -36,6 +38,16 @@ fn model<T: serde::de::DeserializeOwned>(value: Value) -> Result<T, ErrorData> {
 }
 
 impl Server {
+    pub fn new(daemon: Arc<Daemon>, session: Session) -> Self {
+        let first_root = session.cwd.as_deref().and_then(|cwd| Layout::find(cwd).ok()).map(|layout| layout.root);
+        Self { daemon, session: Arc::new(session), first_root }
+    }
+
+    fn cwd(&self) -> Option<&PathBuf> {
+        let is_gone = self.session.cwd.as_ref().is_some_and(|cwd| !cwd.exists());
+        self.first_root.as_ref().filter(|_| is_gone).or(self.session.cwd.as_ref())
+    }
+
     /// The pinned repository, registered if it wasn't.
     fn pinned(&self) -> Result<Option<Layout>> {
         let Some(pin) = &self.session.pin else { return Ok(None) };
@@ -49,7 +61,7 @@ impl Server {
     /// The work tree that a call is about.
     fn choose(&self, asked: Option<&str>, roots: &[PathBuf]) -> Result<PathBuf> {
         let pinned = self.pinned()?;
-        let base = pinned.as_ref().map(|layout| &layout.root).or(self.session.cwd.as_ref());
+        let base = pinned.as_ref().map(|layout| &layout.root).or(self.cwd());
         let asked = asked
             .map(|path| {
                 if path.starts_with('~') {
@@ -68,7 +80,7 @@ impl Server {
             return layout.map(|layout| layout.root).ok_or_else(refusal);
         }
         let candidates: Vec<_> =
-            asked.map_or_else(|| self.session.cwd.iter().chain(roots).cloned().collect(), |asked| vec![asked]);
+            asked.map_or_else(|| self.cwd().into_iter().chain(roots).cloned().collect(), |asked| vec![asked]);
         let mut first = None;
         for candidate in candidates {
             match Layout::find(&candidate).and_then(|layout| self.daemon.repos.find(&layout).map(|_| layout.root)) {

@@ -1,4 +1,4 @@
-//! Daily copies of `memory.db`.
+//! Copies of `memory.db`.
 
 use std::{
     fs,
@@ -38,22 +38,30 @@ pub fn way_back(folder: &Path) -> String {
 }
 
 /// The copy gets its name only once it is whole.
-pub(super) fn write(connection: &Connection, folder: &Path, label: &str) -> Sql<()> {
-    let backups = folder.join("backups");
-    let (partial, whole) = (backups.join("partial"), backups.join(format!("{}-{label}.db", today())));
+fn copy(connection: &Connection, folder: &Path, name: &str) -> Sql<()> {
+    let (partial, whole) = (folder.join("partial"), folder.join(name));
     let failed = |error| Error::file("write", &whole, error);
-    fs::create_dir_all(&backups).map_err(failed)?;
+    fs::create_dir_all(folder).map_err(failed)?;
     let file = fs::File::create(&partial).map_err(failed)?;
     connection.run("VACUUM INTO ?1", [partial.to_string_lossy()])?;
     file.sync_all().and_then(|()| fs::rename(&partial, &whole)).map_err(failed)?;
-    fs::File::open(&backups).and_then(|folder| folder.sync_all()).map_err(failed)?;
-    list(folder).iter().skip(KEPT).try_for_each(fs::remove_file).map_err(failed)?;
-    Ok(())
+    Ok(fs::File::open(folder).and_then(|folder| folder.sync_all()).map_err(failed)?)
+}
+
+pub(super) fn write(connection: &Connection, folder: &Path, label: &str) -> Sql<()> {
+    copy(connection, &folder.join("backups"), &format!("{}-{label}.db", today()))?;
+    let remove = |old: &PathBuf| fs::remove_file(old).map_err(|error| Error::file("remove", old, error));
+    Ok(list(folder).iter().skip(KEPT).try_for_each(remove)?)
 }
 
 impl Store {
     pub(super) fn folder(&self) -> &Path {
         self.0.path().parent().unwrap_or(Path::new(""))
+    }
+
+    /// Starts another repository's store with all that this one holds.
+    pub fn copy_to(&self, folder: &Path) -> Result<()> {
+        self.0.exclusively(|connection| copy(connection, folder, "memory.db"))
     }
 
     /// Makes today's copy if there is none yet. A damaged store never pushes a good copy out.

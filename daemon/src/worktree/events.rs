@@ -81,6 +81,8 @@ impl Events {
             }
             let is_new_folder = is_new_folder();
             if is_new_folder {
+                // It may bring attributes along.
+                self.git_changed = true;
                 self.lost |= self.new_folders.len() == FOLDERS;
                 self.new_folders.extend((!self.lost).then(|| path.to_owned()));
             }

@@ -116,6 +116,13 @@ impl Look {
         &self.tree.layout.root
     }
 
+    /// For answers that depend on `.gitattributes` files. Until every folder is watched, nothing tells that those are
+    /// the same as before, so this gives a version that matches no other.
+    pub fn unwatched_attributes(&self) -> Option<Version> {
+        let is_covered = self.tree.watch.lock().attempt(|watcher| Ok(watcher.events().new_folders.is_empty()));
+        (is_covered != Some(true)).then(Version::fresh)
+    }
+
     pub fn head(&self) -> Result<Arc<Position>> {
         self.tree.head.get(self.epoch, || git::objects::head(self.layout(), &self.git))
     }

@@ -1,6 +1,7 @@
 //! One request's view of a repository. The modules below add the questions that several operations ask of it.
 
 mod describe;
+mod naming;
 mod places;
 mod reach;
 mod trees;
@@ -12,16 +13,12 @@ use std::{
     sync::{Arc, atomic::Ordering},
 };
 
-use hookctl_capture::{
-    git::{Guard, Layout, text},
-    paths,
-};
-use hookctl_wire::{Error, Result};
+use hookctl_capture::git::{Guard, Layout, text};
+use hookctl_wire::Result;
 
 use super::{Caller, Daemon};
 use crate::{
     cache::{Key, Version},
-    git::{objects, refs},
     history::{Effort, History, lineage::Past},
     page::{Page, Pager},
     repos::Repo,
@@ -116,47 +113,10 @@ impl<'a> View<'a> {
         self.past().is_none() && self.look.head().is_ok_and(|head| head.commit.is_some())
     }
 
-    pub fn path(&self, typed: &str) -> Result<String> {
-        paths::resolve(self.look.root(), &self.cwd, typed)
-    }
-
-    /// A path that narrows an answer; the root narrows nothing.
-    pub fn narrowing(&self, typed: Option<&str>) -> Result<Option<String>> {
-        Ok(typed.map(|typed| self.path(typed)).transpose()?.filter(|path| !path.is_empty()))
-    }
-
-    pub fn exists(&self, path: &str) -> bool {
-        self.look.root().join(path).symlink_metadata().is_ok()
-    }
-
-    /// Refuses a path that is neither in the work tree nor anywhere in the indexed history.
-    pub fn check_known(&self, path: &str) -> Result<()> {
-        let is_in_history = |past: &Past| past.read(|index| index.changing(path)).map(|commits| !commits.is_empty());
-        if self.exists(path) || self.is_partial() || self.past().map(is_in_history).transpose()? == Some(true) {
-            return Ok(());
-        }
-        Err(Error::invalid(format!("{path:?} is neither in the work tree nor in its history"))
-            .hint("Name a file or folder, without wildcards; `locate` finds files by what they are about."))
-    }
-
-    /// The commit that a revision names; HEAD's without one.
-    pub fn commit(&self, revision: Option<&str>) -> Result<String> {
-        let Some(revision) = revision.map(str::trim).filter(|&revision| revision != "HEAD") else {
-            let head = self.look.head()?.commit.clone();
-            return head.ok_or_else(|| {
-                Error::invalid("there is no commit on this branch yet").hint("`git_diff` shows the work so far.")
-            });
-        };
-        refs::check_revision(revision)?;
-        match objects::commit(self.look.layout(), &self.look.git, revision)? {
-            Some(commit) if commit.bytes().all(|digit| digit.is_ascii_hexdigit()) => Ok(commit),
-            _ => Err(self.look.refs()?.unknown(revision)),
-        }
-    }
-
     /// The work tree's folder, where it is one of several.
     pub fn folder(&self) -> Option<PathBuf> {
-        (self.look.layout().worktrees().len() > 1).then(|| self.look.root().to_owned())
+        let layout = self.look.layout();
+        (layout.git_dir != layout.common_dir || layout.worktrees().len() > 1).then(|| layout.root.clone())
     }
 
     /// The page that the caller wants of the answer that `write` produces. `inputs` is all that determines the answer

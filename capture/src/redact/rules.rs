@@ -1,0 +1,254 @@
+//! Where secrets are looked for. The less a place says about its value, the more the value must look like a secret.
+
+use std::sync::LazyLock;
+
+use regex::bytes::{Captures, Regex, RegexBuilder};
+
+use super::values::{is_hash, is_mixed, is_placeholder, is_plain_password, is_random, is_words};
+
+/// A pattern whose last group is the secret, and a closer look at each match.
+pub struct Rule {
+    /// Lower-case words, one of which every match holds. Looking for them is far cheaper than compiling the pattern,
+    /// which a short-lived process would otherwise do on every call.
+    pub clues: &'static [&'static str],
+    pub pattern: LazyLock<Regex>,
+    pub confirm: fn(&Captures, &[u8]) -> bool,
+}
+
+/// What the patterns share.
+const PARTS: [(&str, &str); 5] = [
+    // The start of a word. `\b` alone misses one after an underscore, an escape or a colour code.
+    (
+        "<start>",
+        r"(?: \b | _ | \\(?: [abfnrtv] | [0-7]{1,3} | (?:x|u[[:xdigit:]]{2})[[:xdigit:]]{2} )
+                   | %(?:25)?[[:xdigit:]]{2} | \[[0-9;]*[mK] )",
+    ),
+    (
+        "<name>",
+        r"(?i: passw(?:or)?d | passphrase | _pass | pwd | secret | token | credentials? | _auth
+                    | (?:api|access|secret|private|account|signing|encryption|master)[_-]?key(?:_base)?
+                    | (?:api|access|secret)\x20key )",
+    ),
+    ("<gap>", r"(?: [\x20\t] | \\t )*"),
+    ("<quote>", r#"(?: \\?["'] )"#),
+    ("<argument>", r#"<quote>? ([^\s"']{6,})"#),
+];
+
+const NAME_CLUES: &[&str] = &["pass", "pwd", "secret", "token", "key", "credential", "_auth"];
+
+fn compile(pattern: &str) -> Regex {
+    let whole = PARTS.iter().rfold(pattern.to_owned(), |pattern, (name, part)| pattern.replace(name, part));
+    RegexBuilder::new(&whole).unicode(false).ignore_whitespace(true).build().expect("the patterns are valid")
+}
+
+pub static RULES: [Rule; 14] = [
+    // Tokens that their issuers mark with a prefix.
+    Rule {
+        clues: &[
+            "ghp_",
+            "gho_",
+            "ghu_",
+            "ghs_",
+            "ghr_",
+            "github_pat_",
+            "glpat-",
+            "glrt-",
+            "xox",
+            "xapp-",
+            "sk-",
+            "k_live_",
+            "k_test_",
+            "whsec_",
+            "aiza",
+            "ya29.",
+            "gocspx-",
+            "npm_",
+            "pypi-",
+            "hf_",
+            "gsk_",
+            "dop_v1_",
+            "shpat_",
+            "sg.",
+            "hvs.",
+            "eyj",
+            "age-secret",
+            "hooks.slack",
+            "/api/webhooks",
+        ],
+        pattern: LazyLock::new(|| {
+            compile(
+                r"( gh[pousr]_ [A-Za-z0-9]{16,} | (?: hooks\.slack\.com/services | discord(?:app)?\.com/api/webhooks ) / [\w/-]{16,} )
+                  | <start>
+                    ( (?: npm_ | hf_ | gsk_ | dop_v1_ | shpat_ | whsec_ | [sr]k_(?:live|test)_ ) [A-Za-z0-9]{16,}
+                    | (?: github_pat_ | glpat- | glrt- | xox[a-z]- | xapp- | sk- | AIza | ya29\. | GOCSPX- | pypi-Ag | hvs\.
+                        | AGE-SECRET-KEY- ) [\w-]{18,}
+                    | SG\. [\w-]{16,} \. [\w-]+
+                    | eyJ [\w-]+ \. eyJ [\w-]+ \. [\w-]* )",
+            )
+        }),
+        confirm: |_, token| !is_words(token),
+    },
+    Rule {
+        clues: &["akia", "asia"],
+        pattern: LazyLock::new(|| compile(r"<start> ( (?: AKIA | ASIA ) [A-Z0-9]{16} [A-Za-z0-9]* )")),
+        confirm: |_, id| id.len() == 20,
+    },
+    // A private key, even where an excerpt has cut off its first or its last line, or a diff has put marks before each.
+    Rule {
+        clues: &["private key"],
+        pattern: LazyLock::new(|| {
+            compile(
+                r"( -----BEGIN[A-Z0-9\x20]*PRIVATE\x20KEY[A-Z\x20]*-----
+                      (?: (?s:.)*? -----END[A-Z0-9\x20]*----- | (?: (?s:.){1,80}? [A-Za-z0-9+/=]{16,} )+ )
+                  | (?: [A-Za-z0-9+/=]{16,} (?s:.){1,60}? )+ -----END[A-Z0-9\x20]*PRIVATE\x20KEY[A-Z\x20]*----- )",
+            )
+        }),
+        confirm: |_, _| true,
+    },
+    Rule {
+        clues: &["://"],
+        pattern: LazyLock::new(|| compile(r#":// [^\s/:@"']* : ([^\s/"']+) @"#)),
+        confirm: |_, password| !is_placeholder(password),
+    },
+    // A token in the place of a URL's user.
+    Rule {
+        clues: &["://"],
+        pattern: LazyLock::new(|| compile(r#":// ([\w.~+=%-]{16,}) (?: : [^\s/"'@]* )? @"#)),
+        confirm: |_, user| is_random(user),
+    },
+    Rule {
+        clues: &["authorization", "bearer"],
+        pattern: LazyLock::new(|| {
+            compile(
+                r"(?i: authorization (?: <quote>?\]? <gap> (?:=>|[:=]) | <quote>, ) <gap> (?: b?<quote> | ` )?
+                         (?: (basic|token|bearer) \x20+ | [a-z]{2,10} \x20 )?
+                     | <start> (bearer) (?: \x20+ | %20 ) )
+                  ([\w.~+/=-]{8,})",
+            )
+        }),
+        confirm: |found, token| {
+            if found.get(1).or(found.get(2)).is_some() { !is_words(token) } else { is_random(token) }
+        },
+    },
+    // Passwords on command lines. A pattern that reads on to the end of a line stands alone: it would otherwise do so
+    // again after each of its neighbours' matches.
+    Rule {
+        clues: &["--pass", "--token", "--secret", "--api-key", "sshpass", "config set", "configure set"],
+        pattern: LazyLock::new(|| {
+            compile(
+                r"(?: --(?:password|token|secret|api-key) \x20+ | sshpass \x20+ -p \x20*
+                    | config(?:ure)? \x20set\x20+ [\w./:-]* <name> \x20+ ) <argument>",
+            )
+        }),
+        confirm: is_secret_argument,
+    },
+    Rule {
+        clues: &["curl"],
+        pattern: LazyLock::new(|| compile(r#"<start> curl\b[^\n]*? \x20(?:-u|--user)\x20+ ["']?[^\s:]+: <argument>"#)),
+        confirm: is_secret_argument,
+    },
+    Rule {
+        clues: &["mysql"],
+        pattern: LazyLock::new(|| compile(r"<start> mysql(?:dump|admin)?\b[^\n]*? \x20-p <argument>")),
+        confirm: is_secret_argument,
+    },
+    // Only flags and a host may come between, since `-p` means much else to other commands.
+    Rule {
+        clues: &[" login "],
+        pattern: LazyLock::new(|| {
+            compile(
+                r"<start> (?: docker | podman | buildah | skopeo | oras | registry | az | oc | cf ) \x20login
+                  (?: \x20+ (?: -[^\s;&|]+ (?: \x20+[^\s;&|]+ )? | [\w-]+[.:][^\s;&|]+ | \$[^\s;&|]+ ) )*? \x20+-p[\x20=]* <argument>",
+            )
+        }),
+        confirm: is_secret_argument,
+    },
+    // In an environment file or on a command line, a value runs to the next space, whatever it holds.
+    Rule {
+        clues: &["password=", "passwd=", "_pass=", "secret=", "token=", "_key="],
+        pattern: LazyLock::new(|| {
+            compile(
+                r#"(?: PASSW(?:OR)?D | _PASS | SECRET | TOKEN | (?:API|ACCESS|SECRET)_KEY ) = ([^\s"'`=][^\s"'`]{5,})"#,
+            )
+        }),
+        confirm: |_, value| !is_placeholder(value) && is_mixed(value),
+    },
+    // A value assigned to a name that says it is secret. The name may end in a stage or a number, and have a string's type.
+    Rule {
+        clues: NAME_CLUES,
+        pattern: LazyLock::new(|| {
+            compile(
+                r#"(?<word> <name> )
+                   (?<stage> (?: [_-]? (?i: prod(?:uction)? | stag(?:e|ing) | dev | test | qa | live | local | old | new | v?[0-9]+ ) )+ )?
+                   (?<sign> (?: <quote>?\]? | \[[0-9]*\] | \*\* ) <gap>
+                      (?: (?: :\x20* (?: &'static\x20 | [\w&.]*[<\[]?&? ) | \x20 ) (?i: str | string | bytes ) [>\]?]*
+                            (?: \x20?\|\x20?\w+ )* \x20*=
+                        | => | := | = | :\*\*\x20 | : | \x20is\x20 ) <gap> )
+                   (?: [bu]?\\?"([^"\\\n]+) | [bu]?\\'([^'\\\n]+) | [bu]?'([^'\n]+)
+                     | `? (?<bare> [^\s"'`,;&=:\\] (?: [^\s"'`,;&\\] | \\[^\snrt"'] )* ) )"#,
+            )
+        }),
+        confirm: is_assigned_secret,
+    },
+    Rule {
+        clues: &["</"],
+        pattern: LazyLock::new(|| compile(r"<[\w:.-]* (<name>) > ([^\s<]{6,}) </")),
+        confirm: |found, value| !is_placeholder(value) && is_bare_secret(&found[1], value),
+    },
+    // A random value that follows such a name in any looser way: after a suffix, another type, a call or a mere space.
+    Rule {
+        clues: NAME_CLUES,
+        pattern: LazyLock::new(|| {
+            compile(
+                r#"<name> (?<suffix> [_-][A-Za-z0-9]+ | [A-Z][a-z]+ | [0-9]+ )*
+                   (?: [\\"'`*\]]* <gap> (?: (?: :\x20*[^\s=]+\x20 )? = | => | := | : | \| ) \** <gap> (?: [\w:.]+\( )?
+                     | <quote>,\x20* | \x20+ (?: is\x20 )? )
+                   (?: [a-z]{0,2} [\#@]? <quote>+ | ` )? ([\w+/] [\w.~+/-]{15,} =*)"#,
+            )
+        }),
+        confirm: |found, value| {
+            is_random(value) && !is_hash(value) && !found.name("suffix").is_some_and(|it| is_attribute(it.as_bytes()))
+        },
+    },
+];
+
+fn is_secret_argument(_: &Captures, value: &[u8]) -> bool {
+    !is_placeholder(value) && (!is_words(value) || is_plain_password(value))
+}
+
+fn is_assigned_secret(found: &Captures, value: &[u8]) -> bool {
+    let (name, sign) = (&found["word"], &found["sign"]);
+    if value.len() < 6 || is_placeholder(value) || (name.eq_ignore_ascii_case(b"pwd") && value.starts_with(b"/")) {
+        return false;
+    }
+    let is_telling = holds(name, b"pass") || name.iter().all(|byte| !byte.is_ascii_lowercase());
+    if found.name("bare").is_none() {
+        // The quote may be the one that closes a prompt, as in `ask("Password: ", "red")`.
+        let is_between_strings = [&b", "[..], b") ", b" + "].iter().any(|code| value.starts_with(code));
+        return !is_between_strings && (!is_words(value) || (sign != b" is " && is_telling));
+    }
+    let is_code = value.iter().any(|byte| b"([<".contains(byte)) || holds(value, b"::");
+    let argument = value.split(|&byte| byte == b')').next().unwrap_or_default();
+    let names_itself = is_words(argument) && holds(argument, name);
+    // As in `password2 = password1`.
+    let is_sibling = found.name("stage").is_some() && holds(argument, name);
+    !is_code && !is_sibling && (is_bare_secret(name, value) || (sign == b"=" && is_telling && !names_itself))
+}
+
+fn is_bare_secret(name: &[u8], value: &[u8]) -> bool {
+    is_mixed(value)
+        || is_random(value)
+        || ((holds(name, b"passw") || holds(name, b"passphrase")) && is_plain_password(value))
+}
+
+/// The end of a name for something about a secret, and not for the secret itself.
+fn is_attribute(suffix: &[u8]) -> bool {
+    const WORDS: &str = "address alphabet arn chars charset checksum class digest dir endpoint file fingerprint hash \
+                         id ids name path pattern prefix ref regex sha sha1 sha256 type uri url version";
+    let word = suffix.rsplit(|byte| b"_-".contains(byte)).next().unwrap_or_default();
+    WORDS.split(' ').any(|known| word.eq_ignore_ascii_case(known.as_bytes()))
+}
+
+fn holds(text: &[u8], part: &[u8]) -> bool {
+    text.windows(part.len()).any(|window| window.eq_ignore_ascii_case(part))
+}

@@ -35,8 +35,10 @@ pub struct Snapshot {
     pub position: Position,
     /// Git's name for the worktree.
     pub worktree: String,
-    /// More stashes than before mean that uncommitted work was put aside, not undone.
     pub stashes: u32,
+    /// Their commits, newest first. A new one may mean that uncommitted work was put aside, not undone.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub newest_stashes: Vec<String>,
     pub dirty: Vec<Dirty>,
     /// False where files were left out, or changed while a command ran.
     pub exact: bool,
@@ -95,13 +97,21 @@ impl Snapshot {
             };
             if snapshot.dirty.len() == FILES {
                 snapshot.exact = false;
-                return Ok(snapshot);
+                return snapshot.with_stashes(guard);
             }
             let path = record.splitn(fields_before_path + 1, |&byte| byte == b' ').last().unwrap_or_default();
             snapshot.add(&layout.root, path, record[0] == b'?', &mut room);
         }
         records.into_inner().finish()?;
-        Ok(snapshot)
+        snapshot.with_stashes(guard)
+    }
+
+    fn with_stashes(mut self, guard: &Guard) -> Result<Self> {
+        if self.stashes > 0 {
+            let listing = guard.git.answer(["rev-list", "--walk-reflogs", "-8", "refs/stash", "--"])?;
+            self.newest_stashes = listing.unwrap_or_default().lines().map(str::to_owned).collect();
+        }
+        Ok(self)
     }
 
     fn read_header(&mut self, line: &str, layout: &Layout) {

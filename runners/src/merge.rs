@@ -27,6 +27,7 @@ pub fn report(runs: Vec<Run>, excerpt: String, paths: &Paths) -> Report {
         report.passed += counts.passed;
         report.failed += counts.failed;
         report.skipped += counts.skipped;
+        report.suites.extend(run.suites.iter().map(|suite| suites.resolve(suite, run.base.as_deref()).0));
         for case in run.failures.into_iter().chain(run.others) {
             add(&mut report, case, run.tool, run.base.as_deref(), &mut suites, paths);
         }

@@ -26,6 +26,8 @@ pub struct Report {
     pub skips: Vec<Test>,
     /// Tests that failed and then passed on retry. They are not in `failures`.
     pub retried: Vec<Failure>,
+    /// Suites that the output reports as a whole, as in `PASS cart.test.js`. Quiet output has none.
+    pub suites: Vec<String>,
     /// The head and tail of the output without colours, at most 64 KB.
     pub excerpt: String,
     /// Repository files that the excerpt names, at most 50.

@@ -149,6 +149,8 @@ pub struct Run {
     pub failures: Vec<Case>,
     /// Passed and skipped cases.
     pub others: Vec<Case>,
+    /// Files and packages that it reports as a whole, as in `PASS cart.test.js`.
+    pub suites: Vec<Suite>,
 }
 
 impl Run {
@@ -183,6 +185,12 @@ impl Run {
             list.push(case);
         } else {
             self.partial |= case.outcome != Outcome::Pass;
+        }
+    }
+
+    pub fn add_suite(&mut self, suite: Suite) {
+        if self.suites.len() < MAX_TESTS && self.suites.last() != Some(&suite) {
+            self.suites.push(suite);
         }
     }
 
@@ -224,6 +232,7 @@ impl Run {
         }
         self.failures.extend(other.failures);
         self.others.extend(other.others);
+        self.suites.extend(other.suites);
     }
 }
 
@@ -235,6 +244,7 @@ pub struct Runs {
     list: Vec<Run>,
     failures: usize,
     others: usize,
+    suites: usize,
 }
 
 impl Runs {
@@ -252,6 +262,9 @@ impl Runs {
         run.failures.shrink_to_fit();
         run.others.truncate(others);
         run.others.shrink_to_fit();
+        run.suites.truncate(MAX_TESTS - self.suites);
+        run.suites.shrink_to_fit();
+        self.suites += run.suites.len();
         self.failures += run.failures.len();
         self.others += run.others.len();
         let full = self.list.len() >= MAX_RUNS;

@@ -191,3 +191,45 @@ fn the_commit_that_recorded_the_broken_edit_is_no_part_of_the_fix() {
     suite(&repo, "PASSED");
     assert_eq!(failure(&repo)["fix"]["commits"], json!([fix]));
 }
+
+#[test]
+fn a_failure_follows_its_file_through_a_rename() {
+    let world = World::new();
+    let repo = shop(&world);
+    suite(&repo, "FAILED");
+    let id = failure(&repo)["id"].take();
+    for (old, new) in [("test_shop.py", "test_cart.py"), ("test_cart.py", "test_till.py")] {
+        repo.git(&["mv", old, new]);
+        if new == "test_cart.py" {
+            repo.commit("Rename", &[]);
+        }
+        assert_has(&repo.ctl(&["recall"]).ok(), &["test_sum"]);
+        assert_eq!(failure(&repo)["file"], new);
+        capture(&repo, "pytest -v", &pytest(&[("test_sum", "FAILED")]).replace("test_shop.py", new), "1");
+        assert_eq!((&failure(&repo)["id"], &failure(&repo)["state"]), (&id, &json!("open")));
+    }
+}
+
+#[test]
+fn errors_that_differ_only_in_a_digit_or_their_line_are_fixed_one_by_one() {
+    let world = World::new();
+    let repo = shop(&world);
+    let errors = [
+        "shop.py:1: error: Name \"x1\" is not defined  [name-defined]",
+        "shop.py:2: error: Name \"x2\" is not defined  [name-defined]",
+        "shop.py:3: error: Argument 1 has the wrong type  [arg-type]",
+        "shop.py:4: error: Argument 2 has the wrong type  [arg-type]",
+        "shop.py:5: error: Argument 2 has the wrong type  [arg-type]",
+    ];
+    for fixed in 0..errors.len() {
+        let left = &errors[fixed..];
+        repo.write("shop.py", "x\n".repeat(10 - fixed));
+        let summary = format!("Found {} errors in 1 file (checked 1 source file)", left.len());
+        capture(&repo, "mypy .", &format!("{}\n{summary}\n", left.join("\n")), "1");
+        let open = repo.json(&["failures"])["failures"].take();
+        let mut open: Vec<_> =
+            open.as_array().unwrap().iter().map(|it| format!("{} {}", it["line"], it["count"])).collect();
+        open.sort();
+        assert_eq!(open, Vec::from_iter((fixed + 1..=5).map(|line| format!("{line} {}", fixed + 1))));
+    }
+}

@@ -1,6 +1,7 @@
 //! The three programs together, against real git, each test in a scratch home with a daemon of its own.
 
 mod agent_hook;
+mod branches;
 mod briefing;
 mod crashes;
 mod daemon;

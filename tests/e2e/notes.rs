@@ -14,7 +14,7 @@ fn anchor(repo: &Repo, id: &str) -> Value {
     json!([file["path"], file["lines"], file["state"]])
 }
 
-fn is_elsewhere(repo: &Repo, id: &str) -> bool {
+pub fn is_elsewhere(repo: &Repo, id: &str) -> bool {
     repo.json(&["show", id])["elsewhere"].as_bool().unwrap()
 }
 

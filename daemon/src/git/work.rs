@@ -45,23 +45,29 @@ fn changed_lines(
     paths: &[String],
     mut is_enough: impl FnMut(&Work, &str) -> bool,
 ) -> Result<(Work, Vec<String>)> {
-    let flags = "--patch -U0 --no-renames --no-ext-diff --no-textconv --no-prefix --no-color --submodule=short --diff-algorithm=myers --";
+    let flags = "--patch -U0 --full-index --no-renames --no-ext-diff --no-textconv --no-prefix --no-color --submodule=short --diff-algorithm=myers --";
     let words = command.iter().copied().chain(flags.split(' ')).map(Into::into);
     let mut output = BufReader::new(git.start(words.chain(paths.iter().filter(|_| paths.len() < PATHS).map(literal)))?);
     let (mut work, mut seen) = (Work::new(), Vec::new());
-    let (mut commit, mut file, mut in_header) = (String::new(), Key::of(()), false);
+    let (mut commit, mut file, mut blob, mut in_header) = (String::new(), Key::of(()), Key::of(()), false);
     for line in (&mut output).split(b'\n') {
         let line = line?;
         match &line[..] {
             [b'@', ..] => in_header = false,
-            [b'+' | b'-', _, _, _, name @ ..] if in_header && name != b"/dev/null" && seen.len() < PATHS => {
-                let name = text(name.trim_ascii_end());
-                seen.extend((seen.last() != Some(&name)).then_some(name));
-            }
             [b'+' | b'-', rest @ ..] if !in_header && !rest.trim_ascii().is_empty() && work.len() < LINES => {
                 work.insert(Key::of((file, line[0], rest.trim_ascii())));
             }
-            header if header.starts_with(b"diff --git ") => (file, in_header) = (Key::of(header), true),
+            header if header.starts_with(b"diff --git ") => {
+                (file, in_header) = (Key::of(header), true);
+                // Without renames, the name is there twice.
+                let names = &header[b"diff --git ".len()..];
+                let name = text(&names[..names.len() / 2]);
+                seen.extend((seen.len() < PATHS && seen.last() != Some(&name)).then_some(name));
+            }
+            // What has no lines is known by its new content or mode.
+            index if index.starts_with(b"index ") => blob = Key::of(index.rsplit(|&byte| byte == b'.').next()),
+            binary if binary.starts_with(b"Binary files ") => work.extend([Key::of((file, blob))]),
+            mode if mode.starts_with(b"new ") || mode.starts_with(b"deleted ") => work.extend([Key::of((file, mode))]),
             other => {
                 if let Some(next) = other.strip_prefix(b"commit ")
                     && is_enough(&work, &std::mem::replace(&mut commit, text(next)))

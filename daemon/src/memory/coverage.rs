@@ -3,12 +3,10 @@
 use std::collections::BTreeSet;
 
 use hookctl_capture::record::{Run, Status};
+use hookctl_runners::Report;
 use serde::{Deserialize, Serialize};
 
-use super::{
-    entry::without_numbers,
-    failure::{Failure, Scope},
-};
+use super::failure::{Failure, Scope};
 
 /// Tools whose suites are named the same from every folder of a repository.
 const GLOBAL_SUITES: [&str; 3] = ["go", "cargo-test", "nextest"];
@@ -31,10 +29,18 @@ pub struct Coverage {
     pub others: BTreeSet<u64>,
     pub every_skip_named: bool,
     pub files: Vec<String>,
+    /// For a log without its command: the suites that ran, if it says.
+    pub suites: BTreeSet<u64>,
 }
 
 fn identity(parts: &[&str]) -> u64 {
     xxhash_rust::xxh3::xxh3_64(parts.join("\0").as_bytes())
+}
+
+/// Numbers are mostly places, counts and times. Digits in a name, as in `u32` or `point2`, belong to it.
+fn without_numbers(text: &str) -> String {
+    let words = text.split_inclusive(|c: char| !c.is_alphanumeric() && c != '_');
+    words.map(|word| word.trim_start_matches(|c: char| c.is_ascii_digit())).collect()
 }
 
 /// What stays the same when a test or an error is seen again, though its line moves.
@@ -63,18 +69,39 @@ impl Failure {
             (Some(ours), Some(theirs)) if ours == theirs => true,
             // Without a suite, only the file tells two tests of one name apart.
             (Some(_), Some(_)) if self.suite.is_empty() => false,
+            (Some(ours), Some(theirs)) if self.may_have_namesakes() && file_name(ours) == file_name(theirs) => false,
             _ => self.is_named_alike_from(&seen.scope.cwd),
         }
     }
 
+    /// Whether a test of another package, run from the same folder, could have the same suite and name.
+    pub fn may_have_namesakes(&self) -> bool {
+        !self.has_file_as_suite() && !GLOBAL_SUITES.contains(&&*self.tool)
+    }
+
+    fn has_file_as_suite(&self) -> bool {
+        self.file.as_ref().is_some_and(|file| self.suite.starts_with(file))
+    }
+
     fn is_named_alike_from(&self, cwd: &str) -> bool {
-        let is_a_file = self.file.as_ref().is_some_and(|file| self.suite.starts_with(file));
         let is_above =
             || cwd == "." || self.file.as_ref().is_some_and(|file| hookctl_capture::paths::is_within(file, cwd));
         self.scope.cwd == cwd
-            || is_a_file
+            || self.has_file_as_suite()
             || (!self.suite.is_empty() && GLOBAL_SUITES.contains(&&*self.tool) && is_above())
     }
+}
+
+fn file_name(path: &str) -> &str {
+    path.rsplit('/').next().unwrap_or(path)
+}
+
+/// A quiet log names only the suites that failed, which says nothing of what else ran.
+fn suites_run(report: &Report) -> BTreeSet<u64> {
+    let passed = report.suites.iter().chain(report.passes.iter().map(|test| &test.suite));
+    let others = report.failures.iter().map(|test| &test.suite).chain(report.skips.iter().map(|test| &test.suite));
+    let lists_all = !report.suites.is_empty() || !report.passes.is_empty();
+    passed.chain(others).filter(|suite| lists_all && !suite.is_empty()).map(|suite| identity(&[suite])).collect()
 }
 
 impl Coverage {
@@ -112,6 +139,7 @@ impl Coverage {
             others: report.skips.iter().map(named).chain(failed).collect(),
             every_skip_named: report.skips.len() as u64 >= report.skipped,
             files,
+            suites: if run.command.is_none() { suites_run(report) } else { BTreeSet::new() },
         }
     }
 
@@ -125,10 +153,13 @@ impl Coverage {
     /// Whether the run shows the failure not to happen. `usual_skips` is how many tests this command skipped before
     /// the failure was last seen: one more, and it may be this test.
     pub fn clears(&self, failure: &Failure, usual_skips: u64) -> bool {
-        if self.names_as_passing(failure) {
-            return true;
-        }
-        if self.others.contains(&failure.signature()) || self.scope.cwd != failure.scope.cwd {
+        self.names_as_passing(failure)
+            || (!self.others.contains(&failure.signature()) && self.would_show(failure, usual_skips))
+    }
+
+    /// Whether the failure would be in the output if it still happened.
+    pub fn would_show(&self, failure: &Failure, usual_skips: u64) -> bool {
+        if self.scope.cwd != failure.scope.cwd {
             return false;
         }
         let has_run = |tool: &str| self.tools.iter().any(|seen| seen == tool);
@@ -139,9 +170,11 @@ impl Coverage {
                 || (self.files.is_empty() && failure.files.is_empty());
             return is_same_command && (has_command || is_same_subject) && self.status == Status::Pass;
         }
-        // A log without its command stands for the same run only if it is of the same tool and no smaller.
-        let is_same_run = is_same_command
-            && (has_command || (has_run(&failure.tool) && !self.filtered && self.scope.tests >= failure.scope.tests));
+        // A log without its command stands for the same run only if nothing in it speaks of a narrower one.
+        let has_suite =
+            self.suites.is_empty() || failure.suite.is_empty() || self.suites.contains(&identity(&[&failure.suite]));
+        let is_as_wide = has_suite && !self.filtered && self.scope.tests >= failure.scope.tests;
+        let is_same_run = is_same_command && (has_command || (has_run(&failure.tool) && is_as_wide));
         if failure.name.is_some() {
             let may_be_skipped = !self.every_skip_named && self.scope.skipped > usual_skips.max(failure.scope.skipped);
             // Where passes are listed, a different command that doesn't list this one simply didn't run it.
@@ -165,7 +198,7 @@ impl Coverage {
 
 #[cfg(test)]
 mod tests {
-    use hookctl_runners::{Report, Test};
+    use hookctl_runners::Test;
 
     use super::*;
 

@@ -71,7 +71,7 @@ pub struct Failed {
 }
 
 /// Times, counters and addresses differ between runs that are otherwise the same.
-pub fn without_numbers(text: &str) -> String {
+fn without_digits(text: &str) -> String {
     text.split(|c: char| c.is_ascii_digit()).collect()
 }
 
@@ -140,7 +140,7 @@ impl Results {
         let failures: Vec<_> = self.failures.iter().map(|failure| (&failure.name, &failure.file)).collect();
         let output = match (&self.command, self.tools.is_empty()) {
             (None, true) => self.excerpt.clone(),
-            (Some(_), true) if self.status != Status::Pass => without_numbers(last_words(&self.excerpt)),
+            (Some(_), true) if self.status != Status::Pass => without_digits(last_words(&self.excerpt)),
             _ => String::new(),
         };
         serde_json::json!([self.command, self.cwd, self.status, self.tools, failures, output]).to_string()

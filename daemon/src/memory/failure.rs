@@ -37,12 +37,29 @@ pub struct TreeRef {
     pub worktree: String,
     pub is_dirty: bool,
     pub stashes: u32,
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub newest_stashes: Vec<String>,
 }
 
 impl TreeRef {
     pub fn of(snapshot: &Snapshot, digest: String) -> Self {
-        let (position, worktree) = (snapshot.position.clone(), snapshot.worktree.clone());
-        Self { snapshot: digest, position, worktree, is_dirty: !snapshot.dirty.is_empty(), stashes: snapshot.stashes }
+        Self {
+            snapshot: digest,
+            position: snapshot.position.clone(),
+            worktree: snapshot.worktree.clone(),
+            is_dirty: !snapshot.dirty.is_empty(),
+            stashes: snapshot.stashes,
+            newest_stashes: snapshot.newest_stashes.clone(),
+        }
+    }
+
+    pub fn stashes_since<'a>(&'a self, earlier: &'a Self) -> impl Iterator<Item = &'a String> {
+        // An older record has only the count.
+        let most = match earlier.newest_stashes.is_empty() {
+            true => self.stashes.saturating_sub(earlier.stashes),
+            false => self.stashes,
+        };
+        self.newest_stashes.iter().take_while(|stash| !earlier.newest_stashes.contains(stash)).take(most as usize)
     }
 }
 
@@ -174,6 +191,20 @@ impl Failure {
             if self.passes_in_a_row >= PASSES_TO_CLEAR { 0 } else { self.flips.saturating_add(flipped.into()) };
         self.state = if self.flips >= FLIPS_TO_FLAKY { State::Flaky } else { unless_flaky };
         self.last = Some(Outcome { passed, at, snapshot: tree.snapshot.clone() });
+    }
+
+    /// Its file has been renamed, and with it a suite that is named after the file.
+    pub fn move_to(&mut self, path: String) {
+        if let Some(rest) = self.file.as_ref().and_then(|old| self.suite.strip_prefix(old)) {
+            self.suite = format!("{path}{rest}");
+        }
+        self.file = Some(path);
+    }
+
+    /// The test's own name, as its source would have it.
+    pub fn short_name(&self) -> Option<&str> {
+        let name = self.name.as_deref()?.split('[').next()?;
+        name.rsplit(['.', ':', '/', '>', '›']).next().map(str::trim)
     }
 
     /// Every file that it is about.

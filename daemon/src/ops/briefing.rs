@@ -72,7 +72,7 @@ fn notes(view: &View, in_hand: &[String], depth: usize, agent: Option<&str>) -> 
                 is_new(&notes, &entry.id) && agent.is_none_or(|agent| agent_matches(&entry.agent, agent))
             }) {
                 let can_wait = kind == EntryKind::Message && place >= MESSAGES;
-                latest.push(((view.is_elsewhere(&entry.position())?, can_wait), entry));
+                latest.push(((view.is_elsewhere(&entry.id, &entry.position())?, can_wait), entry));
             }
         }
     }

@@ -40,6 +40,8 @@ pub enum Source {
 
 pub fn nudge(view: &View) -> Answer {
     view.daemon.repos.index_soon(&view.repo, view.look.layout(), None);
+    // A nudge is a hint. What it can't settle is tried again when someone asks.
+    let _ = view.settle_sequels();
     Answer::Nothing {}
 }
 
@@ -120,6 +122,7 @@ fn store_entry(
         old => entry.supersedes.extend(old.transpose()?),
     }
     let twin = view.read(|memory| memory.twin(&entry))?;
+    let earlier_position = twin.as_ref().map(Entry::position);
     let known = twin.is_some();
     if let Some(twin) = twin {
         if source == Source::Mcp {
@@ -127,12 +130,16 @@ fn store_entry(
         }
         fold(view, &mut entry, twin)?;
     }
+    let has_moved = earlier_position != Some(entry.position());
+    // Failing to tell which commit it belongs to is no reason to refuse a note.
+    let sequel = has_moved.then(|| view.sequel_to_await(&entry.position()).unwrap_or_default());
     let run = draft.run.as_ref().zip(draft.snapshot.as_ref());
     let tracked =
         run.map(|(run, snapshot)| runs::track(view, &entry, run, snapshot, at)).transpose()?.unwrap_or_default();
     view.write(|memory| {
         memory.reinstate(&entry.id)?;
         memory.put(&entry, &mut Analyzer::new())?;
+        sequel.iter().try_for_each(|sequel| memory.set_sequel(&entry.id, sequel.as_ref()))?;
         tracked.save(memory, draft.snapshot.as_ref())?;
         if let Some(series) = entry.series().filter(|_| !known) {
             memory.cap_runs(&series)?;
@@ -219,7 +226,7 @@ fn fold(view: &View, entry: &mut Entry, twin: Entry) -> Result<()> {
     if entry.kind.is_run() {
         (entry.repeats, entry.created_at) = (twin.repeats.saturating_add(1), entry.created_at.max(twin.created_at));
     } else {
-        if view.is_elsewhere(&twin.position())? {
+        if view.is_elsewhere(&twin.id, &twin.position())? {
             // Stated on two branches, it holds from where they part.
             if let Some((ours, theirs)) = entry.commit.as_ref().zip(twin.commit.as_ref())
                 && let Some(fork) = view.look.git.answer(["merge-base", ours, theirs])?

@@ -30,11 +30,9 @@ pub fn list(view: &View, test: Option<&str>, all: bool) -> Result<Answer> {
 /// The open and flaky failures that are worth mentioning unasked.
 pub fn pressing(view: &View) -> Result<Vec<FailureView>> {
     let mut failures = view.read(|memory| memory.failures(false))?;
-    failures.retain(|failure| {
-        Timestamp::now().duration_since(failure.last_seen) < FRESH
-            && failure.file.as_ref().is_none_or(|file| view.exists(file))
-    });
+    failures.retain(|failure| Timestamp::now().duration_since(failure.last_seen) < FRESH);
     let mut failures = view.describe_failures(failures)?;
+    failures.retain(|failure| failure.file.as_ref().is_none_or(|file| view.exists(file)));
     if failures.iter().any(|failure| failure.elsewhere) {
         let refs = view.look.refs()?;
         failures.retain(|failure| {

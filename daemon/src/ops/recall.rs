@@ -148,7 +148,14 @@ pub fn entries_on(view: &View, subject: &Subject, limit: usize) -> Result<Vec<En
         {
             let is_vague = !is_inside || (now.lines.is_none() && !subject.lines.is_empty());
             found.push((
-                (unpinned, view.is_elsewhere(&entry.position())?, is_run, is_vague, now.state, Reverse(cited.created)),
+                (
+                    unpinned,
+                    view.is_elsewhere(&entry.id, &entry.position())?,
+                    is_run,
+                    is_vague,
+                    now.state,
+                    Reverse(cited.created),
+                ),
                 entry,
             ));
             taken.insert(cited.entry);

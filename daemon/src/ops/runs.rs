@@ -17,7 +17,7 @@ use crate::{
         baseline::Baseline,
         coverage::Coverage,
         entry::{Entry, last_words},
-        failure::{Difference, Failure, LastPass, TreeRef},
+        failure::{Difference, Failure, LastPass, State, TreeRef},
     },
     store::{Memory, Sql, snapshot_digest},
 };
@@ -67,12 +67,17 @@ pub fn track(view: &View, entry: &Entry, run: &Run, snapshot: &Snapshot, at: Tim
     let tree = TreeRef::of(snapshot, snapshot_digest(snapshot)?);
     let judge = Judge { view, snapshot, tree, at, coverage, baselines, changes: RefCell::default() };
 
-    let mut known: Vec<_> = stored.into_iter().map(|failure| (failure.signature(), failure)).collect();
+    let mut known = Vec::new();
+    for mut failure in stored {
+        let is_in_play = failure.state != State::Fixed || failure.name.as_deref().is_some_and(|it| names.contains(&it));
+        if let Some(path) = is_in_play.then(|| view.renamed_file(&failure)).transpose()?.flatten() {
+            failure.move_to(path);
+        }
+        known.push((failure.signature(), failure));
+    }
     let mut tracked = Tracked { has_failures: !seen.is_empty(), ..Tracked::default() };
-    for (seen, passed_on_retry) in seen {
-        let signature = seen.signature();
-        let earlier = known.iter().position(|(other, failure)| *other == signature && failure.is_same_as(&seen));
-        let earlier = earlier.map(|at| known.remove(at).1);
+    let earlier = take_earlier(&mut known, &seen);
+    for ((seen, passed_on_retry), earlier) in seen.into_iter().zip(earlier) {
         let (failure, is_back) = judge.failed(earlier, seen, passed_on_retry)?;
         tracked.returned.extend(is_back.then(|| failure.clone()));
         tracked.changed.push(failure);
@@ -88,6 +93,23 @@ pub fn track(view: &View, entry: &Entry, run: &Run, snapshot: &Snapshot, at: Tim
         entry.kind == EntryKind::Test || !run.report.tools.is_empty() || judge.coverage.scope.runner.is_some();
     tracked.baseline = says_something.then(|| Baseline::new(at, entry.id.clone(), judge.tree, judge.coverage));
     Ok(tracked)
+}
+
+/// Takes out of `known` what each of the run's failures was before. Errors of one file may differ only in their line or
+/// in a number, so the closest likenesses are paired first.
+fn take_earlier(known: &mut Vec<(u64, Failure)>, seen: &[(Failure, bool)]) -> Vec<Option<Failure>> {
+    let likenesses: [fn(&Failure, &Failure) -> bool; 3] =
+        [|a, b| a.message == b.message && a.line == b.line, |a, b| a.message == b.message, |_, _| true];
+    let mut earlier = vec![None; seen.len()];
+    for is_alike in likenesses {
+        for ((seen, _), earlier) in seen.iter().zip(&mut earlier).filter(|(_, earlier)| earlier.is_none()) {
+            let signature = seen.signature();
+            let is_it =
+                |(other, old): &(u64, Failure)| *other == signature && is_alike(old, seen) && old.is_same_as(seen);
+            *earlier = known.iter().position(is_it).map(|at| known.remove(at).1);
+        }
+    }
+    earlier
 }
 
 /// The run's failures, each with whether it passed on retry.
@@ -212,13 +234,11 @@ impl Judge<'_> {
         };
         let (Difference { files, .. }, is_same) = self.change_from(&digest)?;
         // A run that lists no passes says nothing of a test that was written after it.
-        let word = failure
-            .name
-            .as_deref()
-            .and_then(|name| name.split('[').next()?.rsplit(['.', ':', '/', '>']).next())
-            .map(str::trim);
-        if let Some((file, word)) =
-            failure.file.as_ref().zip(word).filter(|(file, _)| failure.count == 0 && files.contains(file))
+        if let Some((file, word)) = failure
+            .file
+            .as_ref()
+            .zip(failure.short_name())
+            .filter(|(file, _)| failure.count == 0 && files.contains(file))
             && self.view.mentions(self.snapshot, file, word)? == Some(true)
             && self.view.mentions(&tree, file, word)? == Some(false)
         {
@@ -226,6 +246,12 @@ impl Judge<'_> {
         }
         let files_since = files.into_iter().take(FILES_SINCE).collect();
         Ok(Some((LastPass { commit: tree.position.commit, files_since }, is_same)))
+    }
+
+    fn ran_namesake(&self, failure: &Failure) -> Result<bool> {
+        let is_in_doubt = failure.state != State::Fixed && failure.may_have_namesakes() && !self.coverage.whole_suite;
+        let command = self.coverage.scope.command.as_deref().filter(|_| is_in_doubt);
+        command.map_or(Ok(false), |command| self.view.aims_at_namesake(command, failure))
     }
 
     /// Tells whether this run fixes the failure.
@@ -237,7 +263,12 @@ impl Judge<'_> {
         };
         let usual_skips =
             self.baselines.iter().find(is_earlier_twin).map_or(0, |baseline| baseline.coverage.scope.skipped);
-        if !failure.is_news(self.at) || !self.coverage.clears(failure, usual_skips) {
+        let is_clear = match failure.name.is_some() {
+            true => self.coverage.clears(failure, usual_skips),
+            // Errors that read like this one have been paired with others.
+            false => self.coverage.would_show(failure, usual_skips),
+        };
+        if !failure.is_news(self.at) || !is_clear || self.ran_namesake(failure)? {
             return Ok(false);
         }
         let contained: Vec<_> =

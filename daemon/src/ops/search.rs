@@ -148,7 +148,7 @@ fn best_entries(
             notes::blend(query, cosines.get(&n).copied(), (bm25 / top) as f32, query.closeness(&entry.searchable()))
         {
             let weight = if entry.kind.is_note() { 1.0 } else { OBSERVED }
-                * if view.is_elsewhere(&entry.position())? { ELSEWHERE } else { 1.0 };
+                * if view.is_elsewhere(&entry.id, &entry.position())? { ELSEWHERE } else { 1.0 };
             scored.push((score * weight, Hit::Entry(entry.into())));
         }
     }

@@ -4,7 +4,7 @@ use hookctl_capture::{digest, snapshot::Snapshot};
 use rusqlite::params;
 
 use super::{
-    Memory,
+    Memory, Sequel,
     db::{Sql, Statements, from_json, json},
 };
 use crate::memory::{baseline::Baseline, failure::Failure};
@@ -71,12 +71,15 @@ impl Memory<'_> {
         self.0.run("DELETE FROM baselines WHERE rowid IN (SELECT rowid FROM baselines ORDER BY at DESC LIMIT -1 OFFSET ?1)", [BASELINES]).map(drop)
     }
 
-    /// Only a failing tree needs its texts, for the patch that will fix it.
-    pub fn put_snapshot(&self, snapshot: &Snapshot, with_texts: bool) -> Sql<()> {
-        for file in snapshot.dirty.iter().filter(|file| with_texts && file.text.is_some()) {
+    /// Only a failing tree needs its texts, for the patch that will fix it, and the commit that its edits go into.
+    pub fn put_snapshot(&self, snapshot: &Snapshot, is_failing: bool) -> Sql<()> {
+        for file in snapshot.dirty.iter().filter(|file| is_failing && file.text.is_some()) {
             self.0.run("INSERT OR IGNORE INTO texts VALUES (?1, ?2)", params![file.digest, file.text])?;
         }
         let record = without_texts(snapshot)?;
+        if is_failing && !snapshot.dirty.is_empty() {
+            self.set_sequel(&digest(&record), Sequel::after(&snapshot.position).as_ref())?;
+        }
         self.0.run("INSERT OR IGNORE INTO snapshots VALUES (?1, ?2)", [&digest(&record), &record]).map(drop)
     }
 

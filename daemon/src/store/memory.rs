@@ -11,7 +11,7 @@ use super::{
 };
 
 /// The store's version is the number of these that it has had.
-const MIGRATIONS: &[&str] = &[include_str!("migrations/001.sql")];
+const MIGRATIONS: &[&str] = &[include_str!("migrations/001.sql"), include_str!("migrations/002.sql")];
 
 /// More than could ever wait in a spool between two reads of it.
 const RECEIPTS: u32 = 10_000;

@@ -12,6 +12,7 @@ mod failures;
 mod index;
 mod memory;
 mod search;
+mod sequels;
 mod tidy;
 
 pub use anchors::Place;
@@ -20,3 +21,4 @@ pub use failures::snapshot_digest;
 pub use index::{Index, IndexDb, Node, Stored};
 pub use memory::{Memory, Store};
 pub use search::{Filter, agent_matches};
+pub use sequels::Sequel;

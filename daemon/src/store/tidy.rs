@@ -54,6 +54,8 @@ impl Memory<'_> {
              DELETE FROM snapshots WHERE digest NOT IN (
                  SELECT value FROM failures, json_tree(record) WHERE key = 'snapshot' AND value IS NOT NULL
                  UNION SELECT record ->> '$.tree.snapshot' FROM baselines);
+             DELETE FROM sequels WHERE NOT EXISTS (SELECT 1 FROM entries WHERE id = owner)
+                 AND NOT EXISTS (SELECT 1 FROM snapshots WHERE digest = owner);
              DELETE FROM texts WHERE digest NOT IN (
                  SELECT file.value ->> 'digest' FROM snapshots, json_each(record, '$.dirty') file
                  WHERE file.value ->> 'digest' IS NOT NULL AND snapshots.digest IN (

@@ -175,6 +175,7 @@ impl Package {
         run.failures.retain(|case| !case.frames.is_empty() || !case.name.as_ref().is_some_and(|n| parents.contains(n)));
         let suite = Suite::go_package(name);
         run.failures.iter_mut().chain(&mut run.others).for_each(|case| case.suite = suite.clone());
+        run.add_suite(suite);
         let kind = if run.is_open() || run.ended { Kind::Tests } else { Kind::Crash };
         runs.add("go", kind, self.run);
     }

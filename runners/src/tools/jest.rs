@@ -49,6 +49,9 @@ impl Tool for Jest {
             self.end_detail();
             self.run.open(line);
             (self.suite, self.tree) = (Suite::file(file), Some(Outline::default()));
+            if line.body.starts_with("PASS") {
+                self.run.add_suite(self.suite.clone());
+            }
         } else if let Some(suites) = line.text.strip_prefix("Test Suites: ") {
             self.end_detail();
             self.run.touch(line);

@@ -224,6 +224,8 @@ impl Pytest {
             self.pending = (!self.result(text::before(rest, " "), id)).then(|| id.to_owned());
         } else if !self.run.is_open() && text::starts_with_any(text, &["FAILED ", "ERROR "]) {
             self.listed(line);
+        } else if let Some(file) = progress_of_file(text).filter(|_| self.pending.is_none()) {
+            self.run.add_suite(Suite::file(file));
         } else if let Some(id) = self.pending.take() {
             let (word, rest) = text.split_once(' ').unwrap_or((text, ""));
             let alone = rest.is_empty() || rest.trim_start().starts_with(['[', '(']);
@@ -382,4 +384,10 @@ fn is_summary(text: &str) -> bool {
     let labels = [" passed", " failed", " error", " skipped", " deselected", " xfailed", " xpassed", " warning"];
     let counted = text::number(counts).is_some_and(|(_, rest)| text::starts_with_any(rest, &labels));
     (counted || counts == "no tests ran") && (text::is_duration(text::before(time, " (")) || time.ends_with(" seconds"))
+}
+
+/// `tests/test_cart.py ..F.  [ 40%]`
+fn progress_of_file(line: &str) -> Option<&str> {
+    let (file, marks) = line.split_at(line.find(".py ")? + ".py".len());
+    marks.trim_start().starts_with(['.', 'F', 'E', 's', 'x', 'X']).then_some(file)
 }

@@ -80,6 +80,8 @@ impl Tool for Vitest {
             stack::javascript_error(&mut self.detail, body);
         } else if line.indent() == 1 && body.contains(" > ") && !self.in_report {
             self.verbose(body);
+        } else if let Some(title) = body.strip_prefix("✓ ").filter(|_| line.indent() == 1) {
+            self.run.add_suite(test(Outcome::Pass, text::before(title, " (").trim_end()).suite);
         }
     }
 

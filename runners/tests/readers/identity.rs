@@ -34,3 +34,17 @@ fn one_name_in_two_crates_is_two_tests() {
     assert!(report.failures.iter().any(|test| test.suite == "core_kit" && test.name.as_deref() == Some("sums")));
     assert!(report.passes.iter().any(|test| test.suite == "web" && test.name == "sums"));
 }
+
+#[test]
+fn suites_that_are_reported_as_a_whole_have_their_tests_names() {
+    let logs: [(&str, &[&str]); 5] = [
+        ("pytest-line.log", &["tests/test_tax.py"]),
+        ("jest-no-stack-pass.log", &["q.spec.js"]),
+        ("vitest-pass.log", &["v/q.test.ts"]),
+        ("go-verbose.log", &["example.com/shop/cart", "example.com/shop/web"]),
+        ("pytest-quiet-pass.log", &[]),
+    ];
+    for (file, suites) in logs {
+        assert_eq!(Fixture::named(file).report().suites, suites, "{file}");
+    }
+}

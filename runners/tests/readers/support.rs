@@ -6,7 +6,7 @@ use bstr::ByteSlice;
 use hookctl_runners::{Folder, Reader, Report};
 use serde::{Deserialize, Serialize};
 
-/// The `.json` beside a log. Its report is model-labelled, and has no excerpt or mentions.
+/// The `.json` beside a log. Its report is model-labelled, and has no excerpt, mentions or suites.
 #[derive(Serialize, Deserialize)]
 pub struct Expected {
     pub command: String,
@@ -64,7 +64,7 @@ impl Fixture {
 
     /// The report as the `.json` has it.
     pub fn comparable(&self) -> Report {
-        let mut report = Report { excerpt: String::new(), mentions: Vec::new(), ..self.report() };
+        let mut report = Report { excerpt: String::new(), mentions: Vec::new(), suites: Vec::new(), ..self.report() };
         for failure in report.failures.iter_mut().chain(&mut report.retried) {
             let message = failure.message.replace(self.root.to_str().unwrap(), "/tmp/project");
             failure.message = message.chars().take(160).collect();

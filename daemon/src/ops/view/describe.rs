@@ -25,7 +25,7 @@ impl View<'_> {
     pub fn superseded_by(&self, id: &str) -> Result<Vec<String>> {
         let mut in_force = Vec::new();
         for (successor, (commit, branch)) in self.read(|memory| memory.successors(id))? {
-            in_force.extend((!self.is_elsewhere(&Position { commit, branch })?).then_some(successor));
+            in_force.extend((!self.is_elsewhere(&successor, &Position { commit, branch })?).then_some(successor));
         }
         Ok(in_force)
     }
@@ -55,7 +55,7 @@ impl View<'_> {
         results.iter_mut().filter(|_| !whole).for_each(|results| results.excerpt.clear());
         let position = Position { commit, branch: entry.branch };
         Ok(EntryView {
-            elsewhere: self.is_elsewhere(&position)?,
+            elsewhere: self.is_elsewhere(&entry.id, &position)?,
             superseded_by: self.superseded_by(&entry.id)?,
             id: entry.id,
             kind: entry.kind,
@@ -122,6 +122,7 @@ impl View<'_> {
                 seen_here = Some(sighting);
             }
         }
+        let renamed = self.renamed_file(&failure)?;
         let mut fix = failure.fix;
         for commit in fix.iter_mut().flat_map(|fix| &mut fix.commits) {
             *commit = self.read(|memory| memory.rewritten(commit))?;
@@ -131,7 +132,7 @@ impl View<'_> {
             branch: seen_here.or(failure.sightings.last()).and_then(|sighting| sighting.position.branch.clone()),
             id: failure.id,
             name: failure.name,
-            file: failure.file,
+            file: renamed.or(failure.file),
             line: failure.line,
             message: failure.message,
             state: failure.state,

@@ -1,13 +1,17 @@
 //! One request's view of a repository. The modules below add the questions that several operations ask of it.
 
 mod describe;
+mod edits;
+mod namesakes;
 mod naming;
 mod places;
 mod reach;
+mod sequels;
 mod trees;
 
 use std::{
-    cell::OnceCell,
+    cell::{OnceCell, RefCell},
+    collections::HashMap,
     io::{BufRead, BufReader},
     path::PathBuf,
     sync::{Arc, atomic::Ordering},
@@ -37,13 +41,24 @@ pub struct View<'a> {
     pub cwd: PathBuf,
     past: OnceCell<Option<Past>>,
     files: OnceCell<Files>,
+    /// What [`Self::contains_tree`] has found.
+    contained: RefCell<HashMap<Key, bool>>,
 }
 
 impl<'a> View<'a> {
     pub fn new(daemon: &'a Daemon, caller: &'a Caller, repo: Arc<Repo>, layout: &Layout) -> Self {
         let cwd = caller.cwd.clone().filter(|cwd| cwd.starts_with(&layout.root)).unwrap_or_else(|| layout.root.clone());
         let look = daemon.repos.tree(layout).look(&caller.cancel);
-        Self { daemon, caller, repo, look, cwd, past: OnceCell::new(), files: OnceCell::new() }
+        Self {
+            daemon,
+            caller,
+            repo,
+            look,
+            cwd,
+            past: OnceCell::new(),
+            files: OnceCell::new(),
+            contained: RefCell::default(),
+        }
     }
 
     pub fn read<T>(&self, act: impl FnOnce(&Memory) -> Sql<T>) -> Result<T> {

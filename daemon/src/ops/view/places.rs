@@ -15,7 +15,10 @@ use crate::{
     cache::Key,
     git::objects::Blobs,
     history::lineage::Past,
-    memory::anchor::{self, State},
+    memory::{
+        anchor::{self, State},
+        failure::Failure,
+    },
     ops::answer::FileView,
 };
 
@@ -66,6 +69,14 @@ impl View<'_> {
             }
             None => at(last_name, (anchor.lines, State::Gone)),
         })
+    }
+
+    /// The name that a failure's file has here, if it has been renamed.
+    pub fn renamed_file(&self, failure: &Failure) -> Result<Option<String>> {
+        let Some(path) = failure.file.clone().filter(|file| !self.exists(file)) else { return Ok(None) };
+        let base = failure.sightings.last().and_then(|seen| seen.position.commit.as_deref());
+        let now = self.place(&Anchor { path, lines: None, print: None }, base)?.path;
+        Ok(self.exists(&now).then_some(now))
     }
 
     /// What became of a file that isn't on disk, as far as the index and the new files tell.

@@ -8,14 +8,14 @@ use hookctl_wire::Result;
 use super::View;
 use crate::{
     cache::{Key, Version},
-    git::{objects, refs::TRUNKS, work},
+    git::{refs::TRUNKS, work},
     memory::failure::TreeRef,
 };
 
-const DEADLINE: Duration = Duration::from_secs(10);
+pub(super) const DEADLINE: Duration = Duration::from_secs(10);
 
 /// A note made there is about the project, not about whatever is committed next.
-fn is_on_trunk(position: &Position) -> bool {
+pub(super) fn is_on_trunk(position: &Position) -> bool {
     position.branch.as_ref().is_some_and(|branch| TRUNKS.contains(&branch.as_str()))
 }
 
@@ -35,46 +35,29 @@ impl View<'_> {
         })
     }
 
-    /// Whether an entry made at `made` is about work that the asking HEAD lacks.
-    pub fn is_elsewhere(&self, made: &Position) -> Result<bool> {
-        let is_ahead_of_its_commit = || Ok(!is_on_trunk(made) && self.was_branched_at(made)?);
-        Ok(!self.contains(&self.look.position()?, made, "note", is_ahead_of_its_commit)?)
+    pub(super) fn has_any(&self, tip: &str, commits: &[String]) -> Result<bool> {
+        commits.iter().try_fold(false, |has_one, commit| Ok(has_one || self.is_ancestor(commit, tip)?))
+    }
+
+    /// Whether the entry with this id, made at `made`, is about work that the asking HEAD lacks.
+    pub fn is_elsewhere(&self, id: &str, made: &Position) -> Result<bool> {
+        let work = if is_on_trunk(made) { made } else { &self.work_of(id, made)? };
+        Ok(!self.contains(&self.look.position()?, work)?)
     }
 
     /// Whether the tree `asking` contains the work, committed or not, of the tree `failing`.
     pub fn contains_tree(&self, asking: &TreeRef, failing: &TreeRef) -> Result<bool> {
-        let is_same_folder = asking.worktree == failing.worktree;
-        if failing.is_dirty && is_same_folder && asking.stashes > failing.stashes && self.is_stashed(asking, failing)? {
-            return Ok(false);
+        // A thousand failures mostly share a few trees.
+        let trees = Key::of((&asking.snapshot, &failing.snapshot, &failing.position.commit, &failing.position.branch));
+        if let Some(&verdict) = self.contained.borrow().get(&trees) {
+            return Ok(verdict);
         }
-        if failing.is_dirty && !is_same_folder {
-            // Uncommitted work stays in its own folder, for as long as that is still at the commit.
-            let folder =
-                self.look.layout().worktrees().into_iter().find(|tree| tree.worktree_name() == failing.worktree);
-            let head = folder.map(|tree| objects::head(&tree, &self.look.git.within(&tree.root))).transpose()?;
-            if head.is_some_and(|head| head.commit == failing.position.commit) {
-                return Ok(false);
-            }
-        }
-        let moved = self.branch_that_took(&asking.position, &failing.position)?;
-        self.contains(
-            &asking.position,
-            moved.as_ref().unwrap_or(&failing.position),
-            if failing.is_dirty { "dirty" } else { "clean" },
-            || Ok(failing.is_dirty),
-        )
-    }
-
-    /// Whether one of the stashes made since may hold the failing edits. Its first parent is where it was made.
-    fn is_stashed(&self, asking: &TreeRef, failing: &TreeRef) -> Result<bool> {
-        if asking.position.commit == failing.position.commit {
-            return Ok(true);
-        }
-        let newest = format!("-{}", asking.stashes - failing.stashes);
-        let parents = self.look.git.answer(["log", "--walk-reflogs", "--format=%P", &newest, "refs/stash", "--"])?;
-        Ok(parents.is_some_and(|parents| {
-            parents.lines().any(|line| line.split(' ').next() == failing.position.commit.as_deref())
-        }))
+        let verdict = !(failing.is_dirty && self.are_edits_left_behind(asking, failing)?) && {
+            let moved = self.branch_that_took(&asking.position, &failing.position)?;
+            self.contains(&asking.position, &moved.map_or_else(|| self.work_of_tree(failing), Ok)?)?
+        };
+        self.contained.borrow_mut().insert(trees, verdict);
+        Ok(verdict)
     }
 
     /// Where the failing commit lives on, if its branch has been reset and another still holds it.
@@ -91,36 +74,34 @@ impl View<'_> {
         Ok(branch.map(|branch| Position { commit: Some(commit), branch: Some(branch) }))
     }
 
-    /// Where `is_ahead`, the work in question wasn't committed yet, and is taken to be the branch's next commit.
-    fn contains(
-        &self,
-        asking: &Position,
-        made: &Position,
-        kind: &str,
-        is_ahead: impl FnOnce() -> Result<bool>,
-    ) -> Result<bool> {
-        let is_same_branch = made.branch.is_some() && made.branch == asking.branch;
-        let Some(commit) = made.commit.as_ref().filter(|_| !is_same_branch) else { return Ok(true) };
-        let Some(head) = &asking.commit else { return Ok(false) };
+    pub(super) fn contains(&self, asking: &Position, work: &Position) -> Result<bool> {
+        let own_branch = work.branch.as_ref().filter(|_| work.branch == asking.branch);
+        let Some(commit) = work.commit.as_ref().filter(|_| own_branch.is_none() || !is_on_trunk(work)) else {
+            return Ok(true);
+        };
+        let Some(head) = &asking.commit else { return Ok(own_branch.is_some()) };
         let commit = self.read(|memory| memory.rewritten(commit))?;
-        self.remembered(Some(&self.look.version), (head, &commit, &made.branch, kind), || {
-            let refs = self.look.refs()?;
-            let tip = made.branch.as_ref().and_then(|branch| refs.branch(branch));
-            let next = match tip.filter(|&tip| tip != commit) {
-                Some(tip) if is_ahead()? => self.next_on_branch(&commit, tip)?,
-                _ => None,
-            };
-            let work = next.as_ref().unwrap_or(&commit);
-            for arrived in self.read(|memory| memory.landings(work))?.iter().chain([work]) {
-                if self.is_ancestor(arrived, head)? {
-                    return Ok(true);
-                }
+        self.remembered(Some(&self.look.version), (head, &commit, &work.branch, own_branch), || {
+            let mut arrivals = self.read(|memory| memory.landings(&commit))?;
+            arrivals.push(commit.clone());
+            if self.has_any(head, &arrivals)? || own_branch.map_or(Ok(false), |name| self.has_held(name, &commit))? {
+                return Ok(true);
             }
-            self.remembered(None, (head, work, tip), || self.has_landed(work, tip, made, head))
+            let refs = self.look.refs()?;
+            // A name that has been used again says nothing of where the work ended.
+            let tip = work.branch.as_ref().filter(|_| own_branch.is_none()).and_then(|branch| refs.branch(branch));
+            self.remembered(None, (head, &commit, tip), || self.has_landed(&commit, tip, work, head))
         })
     }
 
-    fn remembered(
+    /// False only where the commit was on an earlier branch of that name. One from someone else's clone is unknown.
+    fn has_held(&self, branch: &str, commit: &str) -> Result<bool> {
+        let tips = self.tips_of(branch)?;
+        let lacked = ["rev-list", "-1", commit, "--not"].into_iter().chain(tips.iter().take(500).map(String::as_str));
+        Ok(tips.is_empty() || self.look.git.answer(lacked)?.is_none_or(|lacked| lacked.is_empty()))
+    }
+
+    pub(super) fn remembered(
         &self,
         version: Option<&Version>,
         inputs: impl std::hash::Hash,
@@ -130,26 +111,6 @@ impl View<'_> {
         let verdict = self.daemon.verdicts.get(key).map_or_else(decide, Ok)?;
         self.daemon.verdicts.put_for(version, key, verdict, 0);
         Ok(verdict)
-    }
-
-    fn was_branched_at(&self, made: &Position) -> Result<bool> {
-        let branch = format!("refs/heads/{}", made.branch.as_deref().unwrap_or_default());
-        let reflog = self.look.git.answer(["rev-list", "--walk-reflogs", &branch, "--"])?;
-        Ok(reflog.is_some_and(|reflog| reflog.lines().last() == made.commit.as_deref()))
-    }
-
-    fn next_on_branch(&self, commit: &str, tip: &str) -> Result<Option<String>> {
-        let Some((history, tip)) = self.indexed(tip) else { return Ok(None) };
-        let Some(id) = history.id(commit)? else { return Ok(None) };
-        let next = {
-            let graph = history.graph();
-            graph
-                .first_parents(tip)
-                .take_while(|&later| later > id)
-                .last()
-                .filter(|&next| graph.parents(next).first() == Some(&id))
-        };
-        next.map(|next| history.db.read(|index| Ok(index.commit(next)?.hash))).transpose()
     }
 
     /// Looks for the branch's changed lines among those that `head` has gained since the two parted.

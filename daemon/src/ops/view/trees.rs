@@ -23,31 +23,38 @@ use crate::{
 const FILES: usize = 500;
 const COMMITS: usize = 50;
 const PATCH_BYTES: usize = 16 * 1024;
-const BLOB_BYTES: u64 = 4 * 1024 * 1024;
+pub(super) const BLOB_BYTES: u64 = 4 * 1024 * 1024;
 
 /// One file in one snapshot.
 #[derive(Default)]
-struct Version {
+pub(super) struct Version {
     /// `None` where there is no such file.
-    digest: Option<String>,
-    text: Option<String>,
+    pub digest: Option<String>,
+    pub text: Option<String>,
     /// Known only for an uncommitted file.
     executable: Option<bool>,
 }
 
-fn version(blobs: &Blobs, tree: &Snapshot, path: &str) -> Result<Version> {
+impl Version {
+    /// The commit stands in for the digest of a file that can't be read.
+    pub fn of(content: Content, commit: &str) -> Self {
+        match content {
+            Content::Missing => Self::default(),
+            Content::Unread => Self { digest: Some(commit.to_owned()), ..Self::default() },
+            Content::Bytes(bytes) => {
+                let text = comparable(&bytes);
+                Self { digest: Some(text.as_ref().map_or_else(|| digest(&bytes), digest)), text, executable: None }
+            }
+        }
+    }
+}
+
+pub(super) fn version(blobs: &Blobs, tree: &Snapshot, path: &str) -> Result<Version> {
     if let Some(file) = tree.dirty.iter().find(|file| file.path == path) {
         return Ok(Version { digest: file.digest.clone(), text: file.text.clone(), executable: Some(file.executable) });
     }
     let Some(commit) = &tree.position.commit else { return Ok(Version::default()) };
-    Ok(match blobs.read(commit, path, BLOB_BYTES)? {
-        Content::Missing => Version::default(),
-        Content::Unread => Version { digest: Some(commit.clone()), ..Version::default() },
-        Content::Bytes(bytes) => {
-            let text = comparable(&bytes);
-            Version { digest: Some(text.as_ref().map_or_else(|| digest(&bytes), digest)), text, executable: None }
-        }
-    })
+    Ok(Version::of(blobs.read(commit, path, BLOB_BYTES)?, commit))
 }
 
 impl View<'_> {

@@ -54,6 +54,19 @@ fn a_reminder_is_short_and_comes_once_a_conversation_until_compaction() {
 }
 
 #[test]
+fn a_reminder_comes_again_only_once_the_conversation_has_lost_it() {
+    let world = World::new();
+    let repo = world.repo("shop");
+    repo.note("Keep it short", &["--files", "README.md"]);
+    for (source, is_due) in
+        [("startup", true), ("resume", false), ("clear", true), ("resume", false), ("compact", true)]
+    {
+        assert_has(&send(&repo, "one", start(source)), &["main"]);
+        assert_eq!(send(&repo, "one", edit("README.md")).contains("Keep it short"), is_due, "after {source}");
+    }
+}
+
+#[test]
 fn only_test_commands_are_captured_and_each_once() {
     let world = World::new();
     let repo = world.repo("shop");

@@ -36,9 +36,12 @@ pub enum Op {
         conversation: String,
         files: Vec<PathBuf>,
     },
-    /// An agent's conversation starts, or has lost what it was told.
+    /// An agent's conversation starts, resumes, or has lost what it was told.
     Brief {
         conversation: String,
+        /// It still has what it was told before.
+        #[serde(default)]
+        resumed: bool,
     },
 
     GitStatus {},

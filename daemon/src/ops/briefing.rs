@@ -19,10 +19,12 @@ const PINNED: usize = 50;
 const FILES_IN_HAND: usize = 20;
 const NEIGHBOURS: usize = 12;
 
-/// What the conversation was told before is gone from its context, so its files' notes are due again.
-pub fn start_conversation(view: &View, conversation: &str) -> Result<Answer> {
-    let key = Key::of(conversation);
-    view.daemon.conversations.put(key, view.daemon.conversations.get(key).map_or(0, |starts| starts + 1), 0);
+/// Unless it is `resumed`, what the conversation was told is gone from its context, so its files' notes are due again.
+pub fn start_conversation(view: &View, conversation: &str, resumed: bool) -> Result<Answer> {
+    if !resumed {
+        let key = Key::of(conversation);
+        view.daemon.conversations.put(key, view.daemon.conversations.get(key).map_or(0, |starts| starts + 1), 0);
+    }
     briefing(view, None, None)
 }
 

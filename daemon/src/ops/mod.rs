@@ -160,7 +160,7 @@ fn in_repository(view: &View, op: &Op) -> Result<Answer> {
         Op::Remember(note) => capture::remember(view, note),
         Op::Recall(recall) => recall::recall(view, recall),
         Op::Remind { conversation, files } => recall::remind(view, conversation, files),
-        Op::Brief { conversation } => briefing::start_conversation(view, conversation),
+        Op::Brief { conversation, resumed } => briefing::start_conversation(view, conversation, *resumed),
         Op::Search(search) => search::search(view, search),
         Op::Show { id } => entries::show(view, id),
         Op::Hide { id } => entries::hide(view, id),

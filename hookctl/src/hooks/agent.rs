@@ -53,7 +53,9 @@ pub fn run(client: &str, templates: &Templates) -> Option<()> {
     let event = agent_events::parse(client.parse().ok()?, &payload)?;
     let conversation = event.conversation.clone();
     let answered = match &event.action {
-        Action::Start { .. } => tell(&event, &event.cwd, Op::Brief { conversation }),
+        Action::Start { fresh_context } => {
+            tell(&event, &event.cwd, Op::Brief { conversation, resumed: !fresh_context })
+        }
         Action::Edit { files } => {
             let files: Vec<_> = files.iter().filter_map(|file| resolved(file)).collect();
             let folder = files.first()?.ancestors().find(|folder| folder.is_dir())?.to_owned();

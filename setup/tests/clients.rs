@@ -192,8 +192,9 @@ fn a_broken_file_stops_everything_and_gives_the_snippet() {
 fn reconnecting_updates_paths_and_keeps_additions() {
     let home = Home::new(&[]);
     let entry = json!({"command": "/old/hookctl-mcp", "args": ["--repo", "/r"], "env": {"A": "1"}, "timeout": 5});
-    let handlers = json!([{"command": "mine"}, {"command": "/old/hookctl agent-hook gemini"}]);
-    let settings = json!({"mcpServers": {"hookctl": entry}, "hooks": {"SessionStart": [{"hooks": handlers}]}});
+    let old = "test -x '/old/hookctl' || exit 0; HOOKCTL_HOME='/old/state' '/old/hookctl' agent-hook gemini";
+    let handlers = json!([{"command": "mine"}, {"command": old}]);
+    let settings = json!({"mcpServers": {"hookctl": entry}, "hooks": {"SessionStart": [{"hooks": handlers}, {"hooks": [{"command": old}]}]}});
     write(&home.file(Client::Gemini), &settings.to_string());
     assert!(!inspect(Client::Gemini, Scope::User, &home.environment).unwrap().program_exists);
 
@@ -208,6 +209,40 @@ fn reconnecting_updates_paths_and_keeps_additions() {
         home.json(".gemini/settings.json"),
         json!({"hooks": {"SessionStart": [{"hooks": [{"command": "mine"}]}]}})
     );
+}
+
+#[test]
+fn a_persons_own_handler_is_left_alone_though_it_calls_hookctl() {
+    for (client, name, event) in [
+        (Client::ClaudeCode, ".claude/settings.json", "SessionStart"),
+        (Client::Codex, ".codex/hooks.json", "SessionStart"),
+        (Client::Gemini, ".gemini/settings.json", "SessionStart"),
+        (Client::Cursor, ".cursor/hooks.json", "sessionStart"),
+    ] {
+        let ours = format!("test -x '/bin/hookctl' || exit 0; '/bin/hookctl' agent-hook {client}");
+        for own in [
+            format!("mytool && hookctl agent-hook {client}"),
+            format!("hookctl agent-hook {client} | tee log"),
+            format!("hookctl agent-hook {client}"),
+            format!("mytool; {ours}"),
+            format!("{ours}; mytool"),
+            format!("{ours} # mine"),
+            ours.replace("; ", "; DEBUG=1 "),
+        ] {
+            let home = Home::new(&[]);
+            let handler = json!({"command": own});
+            let entry = if client == Client::Cursor { handler } else { json!({"hooks": [handler]}) };
+            let before = json!({"version": 1, "hooks": {event: [entry]}});
+            write(&home.path.join(name), &before.to_string());
+
+            connect(client, &home.options()).unwrap();
+            let entries = home.json(name)["hooks"][event].as_array().unwrap().clone();
+            assert_eq!((&entries[0], entries.len()), (&entry, 2), "{own}");
+            let notes = disconnect(client, &home.options()).unwrap().notes;
+            assert_eq!(home.json(name), before);
+            assert!(matches!(&notes[..], [note] if note.ends_with(&own)), "{notes:?}");
+        }
+    }
 }
 
 #[test]

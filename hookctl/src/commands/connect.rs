@@ -40,7 +40,7 @@ pub fn change(
         lines.push(format!("  {} {}", if file.changed { "changed  " } else { "unchanged" }, console::path(&file.path)));
     }
     if changed {
-        lines.extend_from_slice(&outcome.notes);
+        lines.extend(outcome.notes.iter().map(|note| console::clean_lines(note)));
     }
     context.report(&outcome, lines.join("\n"))
 }

@@ -1,16 +1,15 @@
 //! The entries that make a client call `hookctl agent-hook`.
 
-use std::path::Path;
-
 use hookctl_wire::Result;
 use jsonc_parser::cst::{CstArray, CstNode, CstObject};
 use serde_json::{Value, json};
 
 use super::{
     Client, Options,
+    handler::{self, Handler},
     json::{self, Edit},
 };
-use crate::{shell, unix};
+use crate::shell;
 
 /// A backstop only: `agent-hook` gives up after a second by itself.
 const TIMEOUT_SECONDS: u32 = 10;
@@ -40,13 +39,9 @@ pub struct Hooks {
 
 impl Hooks {
     pub fn new(client: Client, options: &Options) -> Result<Self> {
-        let program = shell::quote(shell::text(&options.programs.hookctl)?);
-        let home = match options.environment.state_home() {
-            Some(home) => format!("HOOKCTL_HOME={} ", shell::quote(shell::text(&home)?)),
-            None => String::new(),
-        };
-        // The test keeps the hook silent once hookctl is deleted.
-        Ok(Self { client, command: format!("test -x {program} || exit 0; {home}{program} agent-hook {client}") })
+        let home = options.environment.state_home();
+        let (program, home) = (shell::text(&options.programs.hookctl)?, home.as_deref().map(shell::text).transpose()?);
+        Ok(Self { client, command: handler::command(client, program, home) })
     }
 
     pub fn add_to(&self, root: &CstObject) -> Edit {
@@ -56,11 +51,13 @@ impl Hooks {
         let hooks = json::object(root, "hooks")?;
         for (event, matcher) in events(self.client) {
             let list = json::array(&hooks, event)?;
-            // An entry that is already there changes in place, keeping its position and the person's adjustments.
-            match ours(&list).first() {
-                Some((_, handler)) => json::set(handler, "command", json!(self.command)),
-                None => drop(list.append(json::input(&self.entry(*matcher)))),
+            if ours(self.client, &list).is_empty() {
+                list.append(json::input(&self.entry(*matcher)));
             }
+        }
+        // An entry that is already there changes in place, keeping its position and the person's adjustments.
+        for list in hooks.properties().iter().filter_map(|event| event.array_value()) {
+            ours(self.client, &list).iter().for_each(|(_, handler)| json::set(handler, "command", json!(self.command)));
         }
         Ok(())
     }
@@ -68,8 +65,8 @@ impl Hooks {
     pub fn remove_from(&self, root: &CstObject) {
         let Some(hooks) = root.object_value("hooks") else { return };
         for event in hooks.properties() {
-            let Some(list) = event.array_value().filter(|list| !ours(list).is_empty()) else { continue };
-            for (entry, handler) in ours(&list) {
+            let Some(list) = event.array_value().filter(|list| !ours(self.client, list).is_empty()) else { continue };
+            for (entry, handler) in ours(self.client, &list) {
                 let is_alone = entry.array_value("hooks").is_none_or(|handlers| handlers.elements().len() == 1);
                 CstNode::from(if is_alone { entry } else { handler }).remove();
             }
@@ -100,20 +97,35 @@ impl Hooks {
 }
 
 pub fn are_in_place(client: Client, settings: &Value) -> bool {
-    events(client).iter().all(|(event, _)| {
-        let entries = settings["hooks"][event].as_array().into_iter().flatten();
-        let mut handlers = entries.flat_map(|entry| entry["hooks"].as_array().into_iter().flatten().chain([entry]));
-        handlers.any(|handler| program(handler).is_some_and(|program| unix::is_executable(Path::new(&program))))
-    })
+    events(client).iter().all(|(event, _)| handlers_in(client, &settings["hooks"][event]).next().is_some())
+}
+
+/// The handlers of all events that call hookctl, each once.
+pub fn handlers(client: Client, settings: &Value) -> Vec<Handler> {
+    let lists = settings["hooks"].as_object().into_iter().flat_map(|events| events.values());
+    let mut found: Vec<_> = lists.flat_map(|list| handlers_in(client, list)).collect();
+    found.sort_by(|a, b| a.command.cmp(&b.command));
+    found.dedup();
+    found
+}
+
+fn handlers_in(client: Client, list: &Value) -> impl Iterator<Item = Handler> {
+    let entries = list.as_array().into_iter().flatten();
+    let handlers = entries.flat_map(|entry| entry["hooks"].as_array().into_iter().flatten().chain([entry]));
+    handlers.filter_map(move |handler| read(client, handler))
 }
 
 /// Each of our handlers in an event's list, after the entry that holds it. In Cursor's format the two are one.
-fn ours(list: &CstArray) -> Vec<(CstObject, CstObject)> {
+fn ours(client: Client, list: &CstArray) -> Vec<(CstObject, CstObject)> {
     let objects = |list: &CstArray| list.elements().iter().filter_map(CstNode::as_object).collect::<Vec<_>>();
     let mut found = Vec::new();
     for entry in objects(list) {
         for handler in entry.array_value("hooks").map_or_else(|| vec![entry.clone()], |handlers| objects(&handlers)) {
-            if handler.to_serde_value().as_ref().and_then(program).is_some() {
+            if handler
+                .to_serde_value()
+                .and_then(|handler| read(client, &handler))
+                .is_some_and(|handler| handler.is_ours)
+            {
                 found.push((entry.clone(), handler));
             }
         }
@@ -121,9 +133,6 @@ fn ours(list: &CstArray) -> Vec<(CstObject, CstObject)> {
     found
 }
 
-/// The hookctl that a handler runs, if it is one of ours.
-fn program(handler: &Value) -> Option<String> {
-    let words = shlex::split(handler["command"].as_str()?)?;
-    let call = words.windows(2).find(|pair| Path::new(&pair[0]).ends_with("hookctl") && pair[1] == "agent-hook")?;
-    Some(call[0].clone())
+fn read(client: Client, handler: &Value) -> Option<Handler> {
+    Handler::read(client, handler["command"].as_str()?)
 }

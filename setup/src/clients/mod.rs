@@ -2,6 +2,7 @@
 
 mod client;
 mod document;
+mod handler;
 mod json;
 mod lifecycle;
 mod locations;
@@ -11,6 +12,7 @@ mod toml;
 use std::path::{Path, PathBuf};
 
 pub use client::Client;
+pub use handler::Handler;
 use hookctl_wire::Result;
 use serde::Serialize;
 
@@ -60,18 +62,34 @@ pub struct Inspection {
     pub program_exists: bool,
     /// The `HOOKCTL_HOME` that the server is given.
     pub state_home: Option<PathBuf>,
-    /// Whether every lifecycle hook is in place and names a program that exists; `None` for a client that has none.
+    /// Whether every lifecycle event has a handler that calls hookctl; `None` for a client that has none.
     pub hooks: Option<bool>,
+    /// The file that holds the lifecycle hooks, or would.
+    pub hooks_file: PathBuf,
+    pub handlers: Vec<Handler>,
 }
 
 /// Every file is parsed before any is written, so a broken one leaves the client as it was.
 pub fn connect(client: Client, options: &Options) -> Result<Outcome> {
     let files = change(client, options, Document::add)?;
-    Ok(Outcome { files, notes: client.next_steps(options) })
+    Ok(Outcome { files, notes: client.next_steps(options).into_iter().chain(own_handlers(client, options)).collect() })
 }
 
 pub fn disconnect(client: Client, options: &Options) -> Result<Outcome> {
-    Ok(Outcome { files: change(client, options, Document::remove)?, notes: Vec::new() })
+    let files = change(client, options, Document::remove)?;
+    Ok(Outcome { files, notes: own_handlers(client, options) })
+}
+
+/// A note on each handler that the person wrote: it goes on calling hookctl, beside ours or without them.
+fn own_handlers(client: Client, options: &Options) -> Vec<String> {
+    if options.print || options.no_hooks {
+        return Vec::new();
+    }
+    let Ok(found) = inspect(client, options.scope, options.environment) else { return Vec::new() };
+    let file = found.hooks_file.display();
+    let own = found.handlers.iter().filter(|handler| !handler.is_ours);
+    own.map(|handler| format!("Your own hook in {file} calls hookctl and was left as it is: {}", handler.command))
+        .collect()
 }
 
 /// Fails if a file doesn't parse, or if the client has no such scope (see [`Client::has_project_scope`]).
@@ -83,12 +101,16 @@ pub fn inspect(client: Client, scope: Scope, environment: &Environment) -> Resul
         program_exists: false,
         state_home: None,
         hooks: None,
+        hooks_file: PathBuf::new(),
+        handlers: Vec::new(),
     };
     // In reverse, so that the client's main file has the last word when none holds the server.
     for location in locations::of(client, scope, environment)?.iter().rev() {
         let settings = Document::read(&location.path)?.settings()?;
         if location.has_hooks {
             found.hooks = Some(lifecycle::are_in_place(client, &settings));
+            found.hooks_file.clone_from(&location.path);
+            found.handlers = lifecycle::handlers(client, &settings);
         }
         if location.has_server && !found.connected {
             found.file.clone_from(&location.path);
@@ -101,7 +123,7 @@ pub fn inspect(client: Client, scope: Scope, environment: &Environment) -> Resul
 }
 
 /// An entry written by hand may leave the search to `PATH`.
-fn is_runnable(program: &Path, environment: &Environment) -> bool {
+pub fn is_runnable(program: &Path, environment: &Environment) -> bool {
     let folders = environment.variable("PATH").into_iter().flat_map(std::env::split_paths);
     unix::is_executable(program) || folders.into_iter().any(|folder| unix::is_executable(&folder.join(program)))
 }

@@ -68,7 +68,7 @@ fn every_client_connects_once_and_disconnects_at_both_scopes() {
             assert!(connect(client, &options).unwrap().files.iter().all(|file| !file.changed));
             printed.files.iter().for_each(|file| assert_eq!(read(&file.path), file.snippet));
             let found = inspect(client, scope, &home.environment).unwrap();
-            assert_eq!((found.program.as_ref(), found.program_exists), (Some(&home.programs.shim), true));
+            assert_eq!(found.program.as_ref(), Some(&home.programs.shim));
             assert_eq!(found.state_home.as_deref(), Some(Path::new("/state 'x'")));
             assert_eq!(found.hooks, client.has_hooks().then_some(true));
 
@@ -125,7 +125,10 @@ fn toml_comments_above_our_table_and_inline_tables_survive() {
     {
         write(&file, before);
         connect(Client::Codex, &home.options()).unwrap();
-        assert!(inspect(Client::Codex, Scope::User, &home.environment).unwrap().program_exists);
+        assert_eq!(
+            inspect(Client::Codex, Scope::User, &home.environment).unwrap().program.as_ref(),
+            Some(&home.programs.shim)
+        );
         disconnect(Client::Codex, &home.options()).unwrap();
         assert!(read(&file).contains("mine") && !read(&file).contains("hookctl"), "{}", read(&file));
     }
@@ -196,7 +199,10 @@ fn reconnecting_updates_paths_and_keeps_additions() {
     let handlers = json!([{"command": "mine"}, {"command": old}]);
     let settings = json!({"mcpServers": {"hookctl": entry}, "hooks": {"SessionStart": [{"hooks": handlers}, {"hooks": [{"command": old}]}]}});
     write(&home.file(Client::Gemini), &settings.to_string());
-    assert!(!inspect(Client::Gemini, Scope::User, &home.environment).unwrap().program_exists);
+    assert_eq!(
+        inspect(Client::Gemini, Scope::User, &home.environment).unwrap().program,
+        Some("/old/hookctl-mcp".into())
+    );
 
     connect(Client::Gemini, &home.options()).unwrap();
     let mut updated = entry;

@@ -2,7 +2,7 @@
 
 use std::{fs, os::unix::fs::PermissionsExt};
 
-use serde_json::json;
+use serde_json::{Value, json};
 
 use crate::{
     fixture::{
@@ -119,4 +119,40 @@ fn a_machine_without_git_is_told_so() {
     let complaint = finish(repo.command(HOOKCTL).arg("install").env("PATH", &world.home), b"").refused();
     assert_has(&complaint, &["git"]);
     assert_eq!(world.status()["repos"], json!([]));
+}
+
+#[test]
+fn doctor_finds_lifecycle_hooks_that_lead_nowhere() {
+    let world = World::new();
+    let repo = world.repo("shop");
+    let faults = || {
+        let done = repo.ctl(&["doctor", "--json"]);
+        let report: Value = serde_json::from_str(&done.stdout).unwrap();
+        let faults = report["checks"].as_array().unwrap().iter().filter(|check| check["status"] == "fault");
+        let text: String = faults.map(|check| format!("{} {}\n", check["detail"], check["remedy"])).collect();
+        assert_eq!(done.code, Some(i32::from(!text.is_empty())), "{text}");
+        text
+    };
+    repo.ctl(&["connect", "claude-code"]).ok();
+    assert_eq!(faults(), "");
+    let (file, gone) = (world.home.join(".claude/settings.json"), world.path("gone/hookctl"));
+    let good = fs::read_to_string(&file).unwrap();
+    let ours =
+        |program: &str, home: &str| format!("test -x '{program}' || exit 0; {home}'{program}' agent-hook claude-code");
+    let with_hook = |command: String| {
+        let mut settings: Value = serde_json::from_str(&good).unwrap();
+        settings["hooks"]["PostToolUse"][0]["hooks"][0]["command"] = command.into();
+        fs::write(&file, settings.to_string()).unwrap();
+        faults()
+    };
+
+    assert_has(&with_hook(format!("mytool && {gone} agent-hook claude-code")), &[&gone, "correct or remove"]);
+    assert_eq!(with_hook("$HOME/bin/hookctl agent-hook claude-code".into()), "");
+    assert_has(&with_hook(ours(HOOKCTL, "HOOKCTL_HOME='/other' ")), &["memory in /other", "connect claude-code"]);
+    let fault = with_hook(ours(&gone, ""));
+    assert_has(&fault, &[file.to_str().unwrap(), &gone, "can't be run", "`hookctl connect claude-code`"]);
+    repo.ctl(&["disconnect", "claude-code", "--no-hooks"]).ok();
+    assert_eq!(faults(), fault);
+    repo.ctl(&["connect", "claude-code"]).ok();
+    assert_eq!(faults(), "");
 }

@@ -1,13 +1,13 @@
-//! Checks that each connected client would start this installation, with this memory.
+//! Checks that each connected client's server and hooks would start this installation, with this memory.
 
 use std::path::Path;
 
 use hookctl_capture::git::Layout;
 use hookctl_setup::{
     Environment,
-    clients::{self, Client, Inspection, Scope},
+    clients::{self, Client, Handler, Inspection, Scope},
 };
-use hookctl_wire::{Error, Home, Result};
+use hookctl_wire::{Error, Home};
 
 use super::findings::Findings;
 use crate::context;
@@ -21,11 +21,11 @@ pub fn check(home: &Home, layout: Option<&Layout>, findings: &mut Findings) {
     for client in Client::ALL {
         let project = layout.filter(|_| client.has_project_scope()).map(|layout| Scope::Project(&layout.root));
         for scope in [Scope::User].into_iter().chain(project) {
-            let verdict = match clients::inspect(client, scope, &environment) {
-                Ok(found) if !found.connected => continue,
-                inspected => inspected.and_then(|found| judge(client, scope, &found, home, &environment)),
-            };
-            findings.check("clients", verdict);
+            match clients::inspect(client, scope, &environment) {
+                Ok(found) if !found.connected && found.handlers.is_empty() => continue,
+                Ok(found) => Connection { client, scope, found, home, environment: &environment }.judge(findings),
+                Err(error) => findings.fault("clients", error),
+            }
             found_any = true;
         }
     }
@@ -34,20 +34,68 @@ pub fn check(home: &Home, layout: Option<&Layout>, findings: &mut Findings) {
     }
 }
 
-fn judge(client: Client, scope: Scope, found: &Inspection, home: &Home, environment: &Environment) -> Result<String> {
-    let connect = format!("`hookctl connect {client}{}`", if scope == Scope::User { "" } else { " --project" });
-    let file = found.file.display();
-    let fault = |what: String| Err(Error::failed(format!("{client}: {file} {what}")).hint(format!("Run {connect}.")));
-    if let Some(program) = found.program.as_ref().filter(|_| !found.program_exists) {
-        return fault(format!("names {}, which can't be run", program.display()));
+struct Connection<'a> {
+    client: Client,
+    scope: Scope<'a>,
+    found: Inspection,
+    home: &'a Home,
+    environment: &'a Environment,
+}
+
+impl Connection<'_> {
+    fn judge(&self, findings: &mut Findings) {
+        let Self { client, found, .. } = self;
+        let faults: Vec<_> =
+            self.server_fault().into_iter().chain(found.handlers.iter().filter_map(|it| self.hook_fault(it))).collect();
+        if !faults.is_empty() {
+            return faults.into_iter().for_each(|fault| findings.fault("clients", fault));
+        }
+        let (file, connect) = (found.file.display(), self.connect());
+        let detail = match found.hooks {
+            _ if !found.connected => format!("{client}, lifecycle hooks only, in {}", found.hooks_file.display()),
+            Some(false) => format!("{client}, in {file}, without all its lifecycle hooks; {connect} adds them"),
+            _ => format!("{client}, in {file}"),
+        };
+        findings.ok("clients", detail);
     }
-    let theirs = found.state_home.clone().unwrap_or_else(|| environment.home().join(".hookctl"));
-    let real = |path: &Path| Home::absolute(path).ok().map(|path| path.canonicalize().unwrap_or(path));
-    if real(&theirs) != real(home.path()) {
-        return fault(format!("leads to the memory in {}, not {}", theirs.display(), home.path().display()));
+
+    fn server_fault(&self) -> Option<Error> {
+        let Self { client, found, .. } = self;
+        let what =
+            self.unrunnable(found.program.as_ref()?).or_else(|| self.other_memory(found.state_home.as_deref()))?;
+        Some(
+            Error::failed(format!("{client}: {} {what}", found.file.display()))
+                .hint(format!("Run {}.", self.connect())),
+        )
     }
-    Ok(match found.hooks {
-        Some(false) => format!("{client}, in {file}, without working lifecycle hooks; {connect} adds them"),
-        _ => format!("{client}, in {file}"),
-    })
+
+    /// Our hooks are silent when their program is gone, so nothing else would ever tell.
+    fn hook_fault(&self, handler: &Handler) -> Option<Error> {
+        let unrunnable = handler.program.as_ref().and_then(|program| self.unrunnable(program));
+        // A person's own command may get its `HOOKCTL_HOME` in ways that can't be seen here.
+        let what =
+            unrunnable.or_else(|| self.other_memory(handler.state_home.as_deref()).filter(|_| handler.is_ours))?;
+        let remedy = match handler.is_ours {
+            true => format!("Run {}.", self.connect()),
+            false => format!("hookctl didn't write this hook, so correct or remove it there: {}", handler.command),
+        };
+        let file = self.found.hooks_file.display();
+        Some(Error::failed(format!("{}: a lifecycle hook in {file} {what}", self.client)).hint(remedy))
+    }
+
+    fn unrunnable(&self, program: &Path) -> Option<String> {
+        (!clients::is_runnable(program, self.environment))
+            .then(|| format!("names {}, which can't be run", program.display()))
+    }
+
+    fn other_memory(&self, state_home: Option<&Path>) -> Option<String> {
+        let theirs = state_home.map_or_else(|| self.environment.home().join(".hookctl"), Path::to_owned);
+        let real = |path: &Path| Home::absolute(path).ok().map(|path| path.canonicalize().unwrap_or(path));
+        (real(&theirs) != real(self.home.path()))
+            .then(|| format!("leads to the memory in {}, not {}", theirs.display(), self.home.path().display()))
+    }
+
+    fn connect(&self) -> String {
+        format!("`hookctl connect {}{}`", self.client, if self.scope == Scope::User { "" } else { " --project" })
+    }
 }

@@ -59,7 +59,6 @@ pub struct Inspection {
     /// The file that holds the server, or would.
     pub file: PathBuf,
     pub program: Option<PathBuf>,
-    pub program_exists: bool,
     /// The `HOOKCTL_HOME` that the server is given.
     pub state_home: Option<PathBuf>,
     /// Whether every lifecycle event has a handler that calls hookctl; `None` for a client that has none.
@@ -98,7 +97,6 @@ pub fn inspect(client: Client, scope: Scope, environment: &Environment) -> Resul
         connected: false,
         file: PathBuf::new(),
         program: None,
-        program_exists: false,
         state_home: None,
         hooks: None,
         hooks_file: PathBuf::new(),
@@ -118,7 +116,6 @@ pub fn inspect(client: Client, scope: Scope, environment: &Environment) -> Resul
             found.connected = found.program.is_some();
         }
     }
-    found.program_exists = found.program.as_deref().is_some_and(|program| is_runnable(program, environment));
     Ok(found)
 }
 

@@ -31,9 +31,13 @@ fn edit(file: &str) -> Value {
 }
 
 fn shell(call: &str, command: &str) -> Value {
+    shell_printing(call, command, &pytest(&[("test_sum", "FAILED")]))
+}
+
+fn shell_printing(call: &str, command: &str, output: &str) -> Value {
     json!({
         "hook_event_name": "PostToolUse", "tool_name": "Bash", "tool_use_id": call, "tool_input": {"command": command},
-        "tool_response": {"stdout": pytest(&[("test_sum", "FAILED")]), "stderr": ""},
+        "tool_response": {"stdout": output, "stderr": ""},
     })
 }
 
@@ -77,6 +81,56 @@ fn only_test_commands_are_captured_and_each_once() {
     eventually("the run is stored", || repo.entries() > 0);
     assert_eq!(repo.json(&["failures"])["failures"][0]["count"], 1);
     assert_eq!(repo.json(&["stats"])["by_agent"]["claude-code"], 1);
+}
+
+/// Each failure's name, state and count.
+fn failures(repo: &Repo) -> Vec<String> {
+    let listed = repo.json(&["failures", "--all"]);
+    let describe = |it: &Value| format!("{} {} {}", it["name"], it["state"], it["count"]).replace('"', "");
+    let mut failures: Vec<_> = listed["failures"].as_array().unwrap().iter().map(describe).collect();
+    failures.sort();
+    failures
+}
+
+#[test]
+fn a_line_that_is_partly_run_through_hookctl_counts_each_part_once() {
+    for first in ["sh smoke", "sh ./run_tests.sh"] {
+        let world = World::new();
+        let repo = world.repo("shop");
+        let log = pytest(&[("test_a", "FAILED")]);
+        let script = format!("cat <<E\n{log}E\nexit 1\n");
+        repo.commit("Add", &[("smoke", &script), ("run_tests.sh", &script), ("test_shop.py", "pass\n")]);
+        let run_first = || repo.ctl(&[vec!["run", "--"], first.split(' ').collect()].concat()).stdout;
+
+        let stopped = shell_printing("call1", &format!("hookctl run -- {first} && pytest b"), &run_first());
+        send(&repo, "one", stopped);
+        let both = run_first() + &pytest(&[("test_a", "PASSED"), ("test_b", "FAILED")]);
+        send(&repo, "one", shell_printing("call2", &format!("hookctl run -- {first}; pytest b"), &both));
+        eventually("the second part is stored", || failures(&repo).len() == 2);
+        assert_eq!(failures(&repo), ["test_a open 2", "test_b open 1"], "{first}");
+        assert_eq!(repo.json(&["stats"])["by_agent"]["claude-code"], 1);
+    }
+}
+
+#[test]
+fn a_script_is_captured_but_fixes_only_its_own_failures_by_silence() {
+    let world = World::new();
+    let repo = world.repo("shop");
+    let quiet_pass =
+        "===== test session starts =====\ncollected 1 item\n\ntest_shop.py . [100%]\n\n===== 1 passed in 0.04s =====\n";
+    for (step, (command, output, state)) in [
+        ("./run_tests.sh", &*pytest(&[("test_sum", "FAILED")]), "test_sum open 1"),
+        ("hatch test", quiet_pass, "test_sum open 1"),
+        ("bash scripts/test.sh", quiet_pass, "test_sum open 1"),
+        ("./run_tests.sh", quiet_pass, "test_sum fixed 1"),
+    ]
+    .into_iter()
+    .enumerate()
+    {
+        send(&repo, "one", shell_printing(&format!("call{step}"), command, output));
+        eventually("the run is stored", || repo.entries() == step as u64 + 1);
+        assert_eq!(failures(&repo), [state], "{command}");
+    }
 }
 
 #[test]

@@ -117,11 +117,13 @@ fn capture(
     let _ = platform::start_session();
     let mut reader = Reader::new();
     reader.feed(output.as_bytes());
+    // The daemon takes out what `hookctl run` has reported of this line, and the exit status may be that part's too.
+    let is_shared = !invocation.recorded_parts.is_empty();
     let outcome = Outcome {
         output: Some(reader),
         command: Some(command.to_owned()),
-        exit_code: exit_code.filter(|_| !trust::hides_status(&invocation)),
-        cut_short: interrupted || trust::may_hide_failures(&invocation),
+        exit_code: exit_code.filter(|_| !is_shared && !trust::hides_status(&invocation)),
+        cut_short: interrupted || is_shared || trust::may_hide_failures(&invocation),
         witness: Some(Witness { name: event.agent.clone(), call: event.call_id.clone() }),
         ..Outcome::default()
     };

@@ -1,13 +1,20 @@
 //! Recognises the command lines that test, build or lint.
 
+mod arguments;
+mod inert;
+mod others;
 mod programs;
 mod shell;
+mod tasks;
 mod wrappers;
 
 use serde::{Deserialize, Serialize};
 
 pub use shell::quote;
 use shell::{Join, Simple};
+
+/// Of `sh -c` within `sh -c`.
+const MAX_DEPTH: u8 = 4;
 
 #[derive(Serialize, Deserialize, Clone, Copy, Debug, PartialEq, Eq)]
 #[serde(rename_all = "lowercase")]
@@ -31,7 +38,10 @@ pub struct Invocation {
     pub normalized: String,
     /// Where a leading `cd` goes.
     pub cd: Option<String>,
+    /// Every runner is started by `hookctl run`.
     pub via_hookctl: bool,
+    /// The commands that the line gives to `hookctl run`, runners or not, each up to the first word that a shell may expand.
+    pub recorded_parts: Vec<String>,
     /// The output is piped or redirected, so lines may be missing and the exit status may not be the runner's.
     pub output_filtered: bool,
     /// Another command follows, as in `pytest; echo done` or `pytest || true`, and may set the exit status.
@@ -40,17 +50,39 @@ pub struct Invocation {
     pub edits_before: bool,
     /// One comes after it, so it ran on another tree than the line left.
     pub edits_after: bool,
+    /// It only checks formatting, so it takes nothing away from another runner on its line.
+    checks_format: bool,
 }
 
 /// Describes a shell command line if it runs a test, build or lint command.
 pub fn classify(command_line: &str) -> Option<Invocation> {
-    classify_within(command_line, 0)
+    let mut invocation = classify_within(command_line, 0)?;
+    invocation.recorded_parts = recorded_parts(command_line, 0);
+    // What `hookctl run` reports of a mixed line is taken out of the line's own report.
+    invocation.whole_suite &= invocation.via_hookctl || invocation.recorded_parts.is_empty();
+    Some(invocation)
+}
+
+fn recorded_parts(command_line: &str, depth: u8) -> Vec<String> {
+    let commands = shell::split(command_line).filter(|_| depth < MAX_DEPTH).unwrap_or_default();
+    let parts = |command: &Simple| match (
+        wrappers::given_to_hookctl(&command.words),
+        wrappers::without_prefixes(&command.words).0,
+    ) {
+        (Some(words), _) => {
+            let literal = words.iter().take_while(|word| !word.contains(['$', '`', '*', '?', '[', '{', '~']));
+            vec![literal.map(|word| quote(word)).collect::<Vec<_>>().join(" ")]
+        }
+        (None, words) => wrappers::script(words).map_or_else(Vec::new, |script| recorded_parts(script, depth + 1)),
+    };
+    commands.iter().flat_map(parts).collect()
 }
 
 fn classify_within(command_line: &str, depth: u8) -> Option<Invocation> {
-    let commands = shell::split(command_line).filter(|_| depth < 4)?;
+    let commands = shell::split(command_line).filter(|_| depth < MAX_DEPTH)?;
     let mut cd: Option<String> = None;
-    let mut found: Option<Invocation> = None;
+    // With the position of the line's first runner.
+    let mut found: Option<(usize, Invocation)> = None;
     for (index, command) in commands.iter().enumerate() {
         if let [program, .., folder] = &command.words[..]
             && matches!(&**program, "cd" | "pushd")
@@ -66,12 +98,14 @@ fn classify_within(command_line: &str, depth: u8) -> Option<Invocation> {
             next.edits_after |= rest[1..].iter().any(edits_files);
             next.cd = next.cd.map(|inner| within(cd.as_deref(), &inner)).or_else(|| cd.clone());
             found = Some(match found {
-                Some(first) => combine(first, next, commands[index - 1].then),
-                None => next,
+                Some((at, first)) => {
+                    (at, combine(first, next, commands[at..index].iter().all(|it| it.then == Join::And)))
+                }
+                None => (index, next),
             });
         }
     }
-    found
+    found.map(|(_, invocation)| invocation)
 }
 
 fn simple(command: &Simple, depth: u8) -> Option<Invocation> {
@@ -82,7 +116,8 @@ fn simple(command: &Simple, depth: u8) -> Option<Invocation> {
             let runner = wrappers::without_launchers(words);
             let (mut invocation, launchers) = (programs::recognise(runner)?, &words[..words.len() - runner.len()]);
             invocation.normalized = words.iter().map(|word| quote(word)).collect::<Vec<_>>().join(" ");
-            invocation.cd = wrappers::value_of("--directory", launchers).map(str::to_owned);
+            let folder = wrappers::value_of("--directory", launchers);
+            invocation.cd = invocation.cd.map(|inner| within(folder, &inner)).or(folder.map(str::to_owned));
             invocation.whole_suite &=
                 ["--project", "--package"].iter().all(|flag| wrappers::value_of(flag, launchers).is_none());
             invocation
@@ -106,23 +141,28 @@ fn edits_files(command: &Simple) -> bool {
     }
 }
 
-/// Tests speak for the whole line where it has any.
-fn combine(first: Invocation, next: Invocation, join: Join) -> Invocation {
+/// Tests speak for the whole line where it has any. `is_chained` if only `&&` leads from the first to the next.
+fn combine(first: Invocation, next: Invocation, is_chained: bool) -> Invocation {
     let same_folder = first.cd == next.cd;
     let step = next.cd.as_deref().filter(|_| !same_folder).map(|cd| format!("cd {} && ", shell::quote(cd)));
-    let main = if first.purpose == Purpose::Test && next.purpose != Purpose::Test { &first } else { &next };
-    let rivals = first.purpose == next.purpose && first.tool != next.tool;
+    let first_leads = next.checks_format || (first.purpose == Purpose::Test && next.purpose != Purpose::Test);
+    let main = if first_leads { &first } else { &next };
+    let rivals =
+        first.purpose == next.purpose && first.tool != next.tool && !first.checks_format && !next.checks_format;
+    let is_whole = |part: &Invocation| part.whole_suite || part.checks_format;
     Invocation {
         tool: main.tool.filter(|_| !rivals),
         purpose: main.purpose,
-        whole_suite: first.whole_suite && next.whole_suite && same_folder,
+        whole_suite: main.whole_suite && is_whole(&first) && is_whole(&next) && same_folder,
         stops_early: first.stops_early || next.stops_early,
         normalized: format!("{} && {}{}", first.normalized, step.unwrap_or_default(), next.normalized),
         via_hookctl: first.via_hookctl && next.via_hookctl,
+        recorded_parts: Vec::new(),
         output_filtered: first.output_filtered || next.output_filtered,
-        status_masked: next.status_masked || join != Join::And,
+        status_masked: next.status_masked || !is_chained,
         edits_before: next.edits_before,
         edits_after: first.edits_after,
+        checks_format: first.checks_format && next.checks_format,
         cd: first.cd,
     }
 }

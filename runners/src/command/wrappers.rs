@@ -1,5 +1,7 @@
 //! Looks through the programs whose job is to start another.
 
+use super::arguments::is_among;
+
 /// The program's name without its folder.
 pub fn program(word: &str) -> &str {
     word.rsplit('/').next().unwrap_or(word)
@@ -17,17 +19,26 @@ pub fn without_prefixes(mut words: &[String]) -> (&[String], bool) {
             "timeout" | "gtimeout" => {
                 after_flags(rest, &["-k", "-s", "--signal", "--kill-after"]).get(1..).unwrap_or(&[])
             }
-            "hookctl" => match after_flags(rest, &["--repo"]) {
-                [run, rest @ ..] if run == "run" => {
-                    via_hookctl = true;
-                    after_flags(rest, &["--repo", "--agent"])
-                }
-                _ => break,
-            },
-            _ => break,
+            _ => {
+                let Some(command) = after_hookctl_run(words) else { break };
+                via_hookctl = true;
+                command
+            }
         };
     }
     (words, via_hookctl)
+}
+
+/// The words that `hookctl run` gets, wherever it stands among prefixes and launchers.
+pub fn given_to_hookctl(words: &[String]) -> Option<&[String]> {
+    let program_at = words.len() - without_launchers(without_prefixes(words).0).len();
+    (0..=program_at).find_map(|at| after_hookctl_run(&words[at..]))
+}
+
+fn after_hookctl_run(words: &[String]) -> Option<&[String]> {
+    let (_, rest) = words.split_first().filter(|(first, _)| program(first) == "hookctl")?;
+    let (_, rest) = after_flags(rest, &["--repo"]).split_first().filter(|(run, _)| *run == "run")?;
+    Some(after_flags(rest, &["--repo", "--agent"]))
 }
 
 /// The assignments among `prefixes` that may change which tests run, or what they run against.
@@ -51,11 +62,15 @@ pub fn script(words: &[String]) -> Option<&str> {
     let (shell, rest) = words.split_first()?;
     let is_c = |flag: &String| flag.starts_with('-') && !flag.starts_with("--") && flag.ends_with('c');
     matches!(program(shell), "sh" | "bash" | "zsh" | "dash").then_some(())?;
-    rest.get(rest.iter().position(is_c)? + 1).map(String::as_str)
+    // A `-c` after a script's name is that script's.
+    let mut options = rest.iter().take_while(|word| !word.contains(['/', '.']));
+    rest.get(options.position(is_c)? + 1).map(String::as_str)
 }
 
-/// Drops what picks an environment: `uv run`, `npx`, `python -m`, `bundle exec` and their like.
+/// Drops what picks an environment or an interpreter: `uv run`, `npx`, `python -m`, `bundle exec`, `bash` and their like.
 pub fn without_launchers(mut words: &[String]) -> &[String] {
+    const PACKAGED: &str = "jest vitest mocha tsc vue-tsc eslint prettier biome playwright cypress vite next turbo nx";
+    let is_task = |word: &str| word.contains(':') || is_among(word, "test tests check lint typecheck build");
     let valued = [
         "--with",
         "--extra",
@@ -76,12 +91,24 @@ pub fn without_launchers(mut words: &[String]) -> &[String] {
     while let [first, rest @ ..] = words {
         let second = rest.first().map_or("", String::as_str);
         words = match (program(first), second) {
+            ("hatch" | "pdm" | "pipenv" | "pixi" | "rye", "run") if rest.get(1).is_some_and(|it| is_task(it)) => break,
             ("uv" | "poetry" | "pipenv" | "pdm" | "hatch" | "rye" | "pipx" | "pixi" | "conda" | "coverage", "run")
             | ("bundle" | "npm" | "pnpm" | "yarn" | "composer", "exec")
             | ("pnpm" | "yarn", "dlx")
             | ("bun", "x") => after_flags(&rest[1..], &valued),
             ("npx" | "bunx" | "pnpx" | "uvx" | "c8" | "nyc" | "php", _) => after_flags(rest, &valued),
-            ("pnpm" | "yarn" | "bun", "jest" | "vitest" | "mocha" | "tsc" | "eslint") => rest,
+            ("pnpm" | "yarn" | "bun", tool) if is_among(tool, PACKAGED) => rest,
+            // With `-n` or `-c`, they only check the script's syntax.
+            ("sh" | "bash" | "zsh" | "dash" | "node" | "tsx" | "ts-node" | "ruby" | "perl", _) => {
+                let script = after_flags(rest, &["-o", "-eo", "-euo", "-I"]);
+                let flags = &rest[..rest.len() - script.len()];
+                if flags.iter().any(|flag| is_among(flag, "-n -c --check --test"))
+                    || script.iter().any(|it| it == "--test")
+                {
+                    break;
+                }
+                script
+            }
             ("cross-env", _) => without_prefixes(rest).0,
             (name, _) if name.trim_end_matches(|c: char| c.is_ascii_digit() || c == '.') == "python" => {
                 after_flags(rest, &valued)

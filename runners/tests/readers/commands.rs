@@ -57,3 +57,92 @@ fn edits_around_the_runner_are_noticed() {
     assert_eq!(edits("sed -i s/a/b/ m.py && sh -c 'pytest | sed -n 1p'"), (true, false));
     assert_eq!(edits("pytest && git commit -am Done"), (false, false));
 }
+
+/// Command lines, separated by commas.
+fn lines(list: &str) -> impl Iterator<Item = &str> {
+    list.split(',').map(str::trim)
+}
+
+#[test]
+fn scripts_and_tools_without_a_reader_are_recognised_but_never_whole() {
+    let tests = "./run_tests.sh, bash scripts/test.sh, bash -x test.sh -c fast, python tests/runtests.py, script/test,
+        python test_install.py, node cart.test.js, ruby -Itest test/cart_test.rb, ./build/unit-tests, ./ci.sh,
+        bazel test //..., bazel --batch test //a:b, sbt test, sbt clean 'core/testOnly *Cart', rails test, bin/rails t,
+        php artisan test, flutter test, hatch test, hatch run test, pdm run test, meson test -C build, turbo test,
+        pnpm turbo run test, nx run-many -t test, deno task test, zig test a.zig, zig build test, make check-all";
+    let builds =
+        "zig build, zig build --summary all, dotnet build, swift build, vite build, npx next build, ./build.sh,
+        pnpm vite build, bazel build //..., sbt compile, meson compile, go test -c ./..., npm run build:all";
+    let lints = "cargo fmt --check, cargo +nightly fmt --all -- --check, black --check ., python -m black --check .,
+        npx prettier --check ., ruff format --check, deno lint, deno fmt --check, pre-commit run --all-files,
+        flutter analyze, scripts/lint.sh, npm run format:check, make fmt-check";
+    for (list, purpose) in [(tests, Purpose::Test), (builds, Purpose::Build), (lints, Purpose::Lint)] {
+        for line in lines(list) {
+            assert_eq!(classify(line).map(|it| (it.purpose, it.whole_suite)), Some((purpose, false)), "{line}");
+        }
+    }
+}
+
+#[test]
+fn what_only_resembles_a_runner_is_ignored() {
+    let list = "make run-all, make run, make start-test-db, make test-db-up, npm run generate:types, npm run dev:all,
+        cargo fmt, black ., prettier --write ., gofmt -l -w ., pre-commit install, zig build run, vite, next dev,
+        bazel run //:test, sbt run, rails generate model test, dotnet run, turbo dev, hatch run python, go -C test run .,
+        ./deploy.sh test, ./run.sh, ./test-server.sh, python build_index.py, python load_test_data.py, bash -n test.sh,
+        python generate_tests.py, node --check a.test.js, /usr/bin/test -f a, test -f a, cat run_tests.sh, bash, node,
+        chmod +x test.sh, python -m py_compile test_a.py, python -c 'print(\"a/test.py\")', ./run_tests.sh --help";
+    lines(list).for_each(|line| assert_eq!(classify(line), None, "{line}"));
+}
+
+#[test]
+fn a_flag_means_what_it_means_to_its_tool() {
+    let idle = "pytest -V, python -m pytest --markers, pdm run pytest -V, tsc -v, tsc -b --clean, mypy -V, jest -v,
+        yarn vitest -v, mocha -V, eslint -v, rspec -v, make -v, make -n test, tox -l, tox list, nox -l, npm test -v,
+        ninja -t targets, ctest -N, go test -list=. ./..., rake -T test, gradle help --task test, turbo test --dry=json";
+    lines(idle).for_each(|line| assert_eq!(classify(line), None, "{line}"));
+    let busy = "pytest -v, pytest -l, mypy -v ., tox -v, tox -e list, ninja -v, ctest -V, mvn -V test, npm test -- -v,
+        tox -- -l, go test -v ./..., cargo --color never test, make all, make run-tests, node --test, tsx --test a.ts";
+    lines(busy).for_each(|line| assert!(classify(line).is_some(), "{line}"));
+}
+
+#[test]
+fn go_changes_folder_by_a_flag() {
+    for (line, cd, whole_suite) in
+        [("go -C x test", "x", false), ("go test -C=x ./...", "x", true), ("cd a && go -C x test ./...", "a/x", true)]
+    {
+        let found = classify(line).unwrap();
+        assert_eq!((found.tool, found.cd.as_deref(), found.whole_suite), (Some("go"), Some(cd), whole_suite), "{line}");
+    }
+}
+
+#[test]
+fn only_a_format_check_leaves_its_neighbour_whole() {
+    for (line, tool, whole_suite) in [
+        ("cargo fmt --check && cargo test", Some("cargo-test"), true),
+        ("cargo clippy && cargo fmt --check", Some("rustc"), true),
+        ("cargo fmt --check && cargo test parse", Some("cargo-test"), false),
+        ("black --check . && isort --check .", None, false),
+        ("pre-commit run && pytest", Some("pytest"), false),
+        ("./run_tests.sh && pytest", None, false),
+    ] {
+        assert_eq!(classify(line).map(|it| (it.tool, it.whole_suite)), Some((tool, whole_suite)), "{line}");
+    }
+    let is_masked = |line| classify(line).unwrap().status_masked;
+    assert!(is_masked("./test.sh; echo done && black --check .") && is_masked("./test.sh; mypy . && ruff check"));
+    assert!(!is_masked("cd a; ./test.sh && echo done && black --check ."));
+}
+
+#[test]
+fn the_parts_that_hookctl_records_itself_are_listed() {
+    for (line, via_hookctl, parts) in [
+        ("hookctl run -- ./smoke; pytest b", false, &["./smoke"][..]),
+        ("pytest b && CI=1 hookctl run --quiet -- timeout 9 pytest tests/*.py", false, &["timeout 9 pytest"]),
+        ("sh -c 'uv run hookctl run -- a \"b c\"'; pytest", false, &["a 'b c'"]),
+        ("hookctl run -- mypy && hookctl run -- pytest", true, &["mypy", "pytest"]),
+        ("echo hookctl run -- a; hookctl failures; pytest", false, &[]),
+    ] {
+        let found = classify(line).unwrap();
+        assert_eq!((found.via_hookctl, found.whole_suite), (via_hookctl, via_hookctl || parts.is_empty()), "{line}");
+        assert_eq!(found.recorded_parts, parts, "{line}");
+    }
+}

@@ -1,0 +1,97 @@
+//! Package scripts, targets and a project's own scripts, which are known only by their names.
+
+use super::Purpose::{self, Build, Lint, Test};
+use super::arguments::{Harmless, MAKE, is_among, is_whole, operands};
+
+const SCRIPT: Harmless = "-s --run --ci --coverage --runInBand --watchAll=false";
+/// A plain `test` of these is the project's whole suite.
+const PLAIN_RUNNERS: &str = "npm pnpm yarn bun composer make gmake ninja just task rake";
+/// These may leave out what is cached or unaffected, or choose among environments.
+const CHOOSY_RUNNERS: &str = "turbo nx lerna mise poe invoke grunt gulp";
+
+/// What the task is for, and whether it runs whole.
+pub fn task(runner: &str, arguments: &[&str]) -> Option<(Purpose, bool)> {
+    let arguments = match (runner, arguments) {
+        ("deno", ["task", rest @ ..]) | ("hatch" | "pdm" | "pipenv" | "pixi" | "rye", ["run", rest @ ..]) => rest,
+        _ if is_among(runner, PLAIN_RUNNERS) || is_among(runner, CHOOSY_RUNNERS) => arguments,
+        _ => return None,
+    };
+    let is_make = matches!(runner, "make" | "gmake" | "ninja");
+    let names = operands(arguments, "-C -f --prefix --filter -F --workspace -w --cwd --dir workspace").filter(|word| {
+        !word.contains('=') && word.parse::<u32>().is_err() && !is_among(word, "run-script run-many affected workspace")
+    });
+    // To make, `run` is a target like any other.
+    let names: Vec<_> = if is_make { names.collect() } else { names.filter(|name| *name != "run").take(1).collect() };
+    let purposes = names.iter().filter(|name| runner != "npm" || **name != "ci").filter_map(|name| task_purpose(name));
+    let purpose = purposes.min_by_key(|purpose| *purpose != Test).or((is_make && names.is_empty()).then_some(Build))?;
+    let plain = "run run-script clean all t test tests check spec build lint typecheck";
+    let rest: Vec<_> = arguments
+        .iter()
+        .copied()
+        .filter(|word| !(is_among(word, plain) && (names.contains(word) || word.starts_with("run"))))
+        .collect();
+    Some((purpose, is_among(runner, PLAIN_RUNNERS) && is_whole(&rest, if is_make { MAKE } else { SCRIPT })))
+}
+
+/// A script's name says less than a task's: `build_index.py` builds no code, and `load_test_data.sh` tests nothing.
+pub fn script(path: &str) -> Option<Purpose> {
+    let (folder, name) = path.rsplit_once('/').unwrap_or(("", path));
+    let (stem, extension) = name.rsplit_once('.').unwrap_or((name, ""));
+    let is_script = match extension {
+        "" => !folder.is_empty() && !is_among(path, "/bin/test /usr/bin/test"),
+        _ => is_among(extension, "sh bash py js mjs cjs ts rb pl php"),
+    };
+    if !is_script || !stem.chars().all(|c| c.is_alphanumeric() || "-_.".contains(c)) {
+        return None;
+    }
+    let stem = stem.to_ascii_lowercase();
+    let stem = stem.strip_prefix("run").map_or(&*stem, |rest| rest.trim_start_matches(['-', '_']));
+    let parts = parts(stem);
+    let is_at_an_end =
+        |purpose| parts.first().into_iter().chain(parts.last()).any(|it| task_purpose(it) == Some(purpose));
+    let is_plain = parts.len() == 1;
+    task_purpose(stem)
+        .filter(|purpose| match purpose {
+            // `test_server.py` is a file of tests, but `test-server.sh` starts a server.
+            Test => {
+                is_at_an_end(Test)
+                    && (extension == "py" || !parts.last().is_some_and(|it| is_among(it, "server data db env")))
+            }
+            Lint => stem != "types" && (is_plain || parts.contains(&"lint") || parts.contains(&"check")),
+            Build => is_plain || (extension == "sh" && parts.first() == Some(&"build")),
+        })
+        // Whatever a file of tests is about: `test_install.py`.
+        .or_else(|| is_test_file(name).then_some(Test))
+}
+
+fn is_test_file(name: &str) -> bool {
+    let ends = ["_test.py", "_test.rb", ".test.js", ".test.mjs", ".test.ts"];
+    (name.starts_with("test_") && name.ends_with(".py")) || ends.iter().any(|end| name.ends_with(end))
+}
+
+fn task_purpose(name: &str) -> Option<Purpose> {
+    let parts = parts(name);
+    let has = |words| parts.iter().any(|part| is_among(part, words));
+    let chores =
+        "add create delete download fetch gen generate init list make new open remove reset show start stop upload";
+    if has("watch clean install setup update deploy publish serve seed up down")
+        || parts.first().is_some_and(|verb| is_among(verb, chores))
+    {
+        None
+    } else if has("lint typecheck types clippy vet mypy eslint ruff")
+        || (has("check") && has("type fmt format formatting prettier style"))
+    {
+        Some(Lint)
+    } else if has("test tests spec specs e2e unittest unittests pytest coverage")
+        || matches!(parts[..], ["t" | "check" | "ci" | "verify"])
+    {
+        Some(Test)
+    } else {
+        (has("build compile tsc") || name == "all").then_some(Build)
+    }
+}
+
+/// `all` says how much, not what: `check-all`, but also `run-all`.
+fn parts(name: &str) -> Vec<&str> {
+    name.split([':', '-', '_', '.']).filter(|part| *part != "all").collect()
+}

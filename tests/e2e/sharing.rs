@@ -1,9 +1,11 @@
 //! Export, import and prune.
 
+use std::fs;
+
 use serde_json::{Value, json};
 
 use crate::{
-    failures::{failure, shop, suite},
+    failures::{capture, failure, shop, suite},
     fixture::{Repo, World},
     text::{assert_has, assert_lacks, pytest},
 };
@@ -133,4 +135,46 @@ fn the_live_store_is_no_export() {
     let repo = world.repo("shop");
     repo.note("Kept", &[]);
     assert_has(&repo.ctl(&["import", world.state_file("memory.db").to_str().unwrap()]).refused(), &["own store"]);
+}
+
+#[test]
+fn no_format_holds_this_machines_paths_and_each_keeps_routes_and_code() {
+    let world = World::new();
+    let repo = shop(&world);
+    let side = repo.worktree("side");
+    let log = format!(
+        "Traceback (most recent call last):\n  File \"{}\", line 1, in <module>\n  \
+         File \"/usr/lib/python3.12/json/decoder.py\", line 3, in decode\n\
+         ValueError: /api/users wrote /tmp/pytest-of-ada/pytest-0/test_a0/out.csv\n",
+        world.path("side/src/lib.rs")
+    );
+    capture(&side, "/opt/python/bin/python3 -m pytest", &log, "1");
+    repo.git(&["worktree", "remove", "../side"]);
+    let code = "#!/usr/bin/env python\ncache = '/tmp/shop/cache'\n";
+    repo.write("shop.py", code);
+    repo.ctl(&["capture", "git-diff"]).ok();
+    // These two become the same text.
+    let old = repo.note("Build with /opt/old/bin/cc", &[]);
+    repo.note("Build with /opt/new/bin/cc", &["--supersedes", &old]);
+
+    for name in ["shared.json", "shared.db", "shared.md"] {
+        repo.ctl(&["export", "--output", &world.path(name)]).ok();
+        let export = String::from_utf8_lossy(&fs::read(world.path(name)).unwrap()).into_owned();
+        assert_lacks(&export, &[&world.path(""), "/usr/lib", "pytest-of-ada", "/opt/"]);
+        assert_has(&export, &["/api/users wrote .../out.csv", ".../python3 -m pytest"]);
+        if name != "shared.md" {
+            assert_has(&export, &[".../src/lib.rs", ".../decoder.py", "+#!/usr/bin/env python", "'/tmp/shop/cache'"]);
+        }
+    }
+
+    let (mate, ours) = (teammate(&repo), repo.ctl(&["export"]).ok());
+    mate.ctl(&["import", "../shared.json"]).ok();
+    assert_eq!(mate.search(&["build", "--type", "decision"]), ["Build with .../cc"]);
+    let theirs = mate.ctl(&["export"]).ok();
+    for (tree, before) in [(&mate, theirs), (&repo, ours)] {
+        for name in ["../shared.json", "../shared.db"] {
+            tree.ctl(&["import", name]).ok();
+            assert_eq!(tree.ctl(&["export"]).ok(), before);
+        }
+    }
 }

@@ -4,12 +4,12 @@ use std::collections::HashSet;
 
 use hookctl_capture::digest;
 use hookctl_wire::{
-    Error, Home, Result,
+    Error, Result,
     op::{ExportFormat, Search},
 };
 use serde_json::{Value, json};
 
-use super::{each_string, selection::Selection, sink::Sink};
+use super::{machine::Machine, portable::make_portable, selection::Selection, sink::Sink};
 use crate::ops::{answer::Answer, view::View};
 
 pub fn export(view: &View, format: ExportFormat, search: &Search) -> Result<Answer> {
@@ -20,16 +20,10 @@ pub fn export(view: &View, format: ExportFormat, search: &Search) -> Result<Answ
         .into_parts();
     let mut sink = Sink::new(format, file, &path)?;
     // Output and commands name this machine's folders, which are nobody else's business.
-    let mut folders: Vec<_> =
-        view.look.layout().worktrees().into_iter().map(|tree| (tree.root.display().to_string(), ".")).collect();
-    folders.extend(
-        Home::user_folder().ok().map(|home| (home.display().to_string(), "~")).filter(|(home, _)| home.len() > 1),
-    );
-    folders.sort_by_key(|(folder, _)| std::cmp::Reverse(folder.len()));
+    let others = view.look.layout().worktrees().into_iter().map(|tree| tree.root);
+    let machine = Machine::new(&[view.look.root().to_owned()].into_iter().chain(others).collect::<Vec<_>>());
     let portable = |mut record: Value| {
-        each_string(&mut record, &|text| {
-            folders.iter().for_each(|(folder, mark)| *text = without_folder(text, folder, mark))
-        });
+        make_portable(&mut record, &machine);
         record
     };
     let (mut entries, mut failures, mut prints) = (0, 0, HashSet::new());
@@ -65,17 +59,4 @@ pub fn export(view: &View, format: ExportFormat, search: &Search) -> Result<Answ
     })?;
     sink.finish()?;
     Ok(Answer::Exported { file: path.keep().map_err(|error| error.error)?, entries, failures })
-}
-
-/// Replaces the folder where it starts a path, and isn't just a part of a longer one.
-fn without_folder(text: &str, folder: &str, mark: &str) -> String {
-    let in_name = |c: char| c.is_alphanumeric() || "_-".contains(c);
-    let (mut out, mut done) = (String::new(), 0);
-    for (at, _) in text.match_indices(folder) {
-        if !text[..at].ends_with(in_name) && !text[at + folder.len()..].starts_with(in_name) {
-            out.extend([&text[done..at], mark]);
-            done = at + folder.len();
-        }
-    }
-    out + &text[done..]
 }

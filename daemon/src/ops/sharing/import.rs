@@ -8,7 +8,7 @@ use hookctl_wire::{Error, Kind, Result, limits, op::Search};
 use serde::{Deserialize, de};
 use serde_json::Value;
 
-use super::{each_string, selection::Selection, source};
+use super::{selection::Selection, source};
 use crate::{
     memory::{entry::Entry, failure::Failure},
     ops::{
@@ -96,6 +96,16 @@ fn check_paths<'a>(paths: impl IntoIterator<Item = &'a String>) -> Result<()> {
     }) {
         Some(path) => Err(Error::invalid(format!("the path {path:?} is not inside the work tree"))),
         None => Ok(()),
+    }
+}
+
+/// Changes every string in a record.
+fn each_string(value: &mut Value, change: &impl Fn(&mut String)) {
+    match value {
+        Value::String(text) => change(text),
+        Value::Array(items) => items.iter_mut().for_each(|item| each_string(item, change)),
+        Value::Object(fields) => fields.values_mut().for_each(|field| each_string(field, change)),
+        _ => {}
     }
 }
 

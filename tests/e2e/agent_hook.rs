@@ -113,6 +113,18 @@ fn a_line_that_is_partly_run_through_hookctl_counts_each_part_once() {
 }
 
 #[test]
+fn a_script_with_unread_output_is_an_echo_only_of_the_run_that_printed_it() {
+    let world = World::new();
+    let repo = world.repo("shop");
+    for (step, output) in ["Checking\nall is well\n", "something else\n"].into_iter().enumerate() {
+        repo.ctl(&["run", "--", "echo", "all is well"]).ok();
+        send(&repo, "one", shell_printing(&format!("call{step}"), &format!("./run_tests.sh {step}"), output));
+    }
+    eventually("the second script is stored", || repo.search(&["something"]).len() == 1);
+    assert_eq!(repo.entries(), 2);
+}
+
+#[test]
 fn a_script_is_captured_but_fixes_only_its_own_failures_by_silence() {
     let world = World::new();
     let repo = world.repo("shop");

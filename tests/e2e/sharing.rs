@@ -154,14 +154,15 @@ fn no_format_holds_this_machines_paths_and_each_keeps_routes_and_code() {
     repo.write("shop.py", code);
     repo.ctl(&["capture", "git-diff"]).ok();
     // These two become the same text.
-    let old = repo.note("Build with /opt/old/bin/cc", &[]);
-    repo.note("Build with /opt/new/bin/cc", &["--supersedes", &old]);
+    let old = repo.note(&format!("Build with {}", world.path("old/cc")), &[]);
+    repo.note(&format!("Build with {}", world.path("new/cc")), &["--supersedes", &old]);
+    repo.note("The service logs to /var/log/shop/app.log", &[]);
 
     for name in ["shared.json", "shared.db", "shared.md"] {
         repo.ctl(&["export", "--output", &world.path(name)]).ok();
         let export = String::from_utf8_lossy(&fs::read(world.path(name)).unwrap()).into_owned();
         assert_lacks(&export, &[&world.path(""), "/usr/lib", "pytest-of-ada", "/opt/"]);
-        assert_has(&export, &["/api/users wrote .../out.csv", ".../python3 -m pytest"]);
+        assert_has(&export, &["/api/users wrote .../out.csv", ".../python3 -m pytest", "/var/log/shop/app.log"]);
         if name != "shared.md" {
             assert_has(&export, &[".../src/lib.rs", ".../decoder.py", "+#!/usr/bin/env python", "'/tmp/shop/cache'"]);
         }

@@ -1,11 +1,9 @@
 //! Stores a capture, exactly once.
 
-use std::collections::VecDeque;
-
 use hookctl_capture::{
     agent,
     prepare::{self, Input},
-    record::{Body, Capture, Draft, EntryKind, Run},
+    record::{Body, Capture, Draft, EntryKind},
     snapshot::Snapshot,
 };
 use hookctl_ranking::words::Analyzer;
@@ -15,19 +13,11 @@ use serde::Deserialize;
 
 use super::{
     answer::{Answer, Captured},
-    entries,
+    entries, overlap,
     runs::{self, Tracked},
     view::View,
 };
-use crate::{
-    cache::Key,
-    memory::entry::{Detail, Entry, Results},
-    repos::Heard,
-};
-
-/// Two listeners report one run within this many seconds of each other.
-const ECHO_SECONDS: i64 = 5;
-const HEARD: usize = 16;
+use crate::memory::entry::{Detail, Entry, Results};
 
 /// Where a capture comes from decides what it may do.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -74,7 +64,10 @@ pub fn store(view: &View, capture: Capture, source: Source, warnings: Vec<String
         Body::Rewrite(pairs) => {
             view.write(|memory| pairs.iter().try_for_each(|(old, new)| memory.rewrite(old, new)))?
         }
-        Body::Entry(draft) => {
+        Body::Entry(mut draft) => {
+            if draft.run.as_mut().map(|run| overlap::keep_unheard(view, run)).transpose()? == Some(false) {
+                return Ok(Answer::Nothing {});
+            }
             let at = Timestamp::from_microsecond(at.as_microsecond()).unwrap_or(at);
             let (entry, known, tracked) = store_entry(view, id, at, agent, *draft, source)?;
             if source == Source::Spool {
@@ -107,7 +100,7 @@ fn store_entry(
     source: Source,
 ) -> Result<(Entry, bool, Tracked)> {
     let mut heard = view.repo.intake.lock();
-    let echo = draft.run.as_ref().and_then(|run| echo_of(&mut heard, run, at));
+    let echo = draft.run.as_ref().and_then(|run| overlap::echo_of(&mut heard, run, at));
     if let Some(earlier) = view.read(|memory| memory.receipt(&id))?.or(echo) {
         let entry = view.read(|memory| memory.entries_by_id(&earlier))?.pop();
         return Ok((
@@ -151,16 +144,7 @@ fn store_entry(
         }
         memory.add_receipt(&id, &entry.id)
     })?;
-    if let Some((run, witness)) = draft.run.as_ref().and_then(|run| Some((run, run.witness.clone()?))) {
-        heard.truncate(HEARD);
-        heard.push_front(Heard {
-            witness,
-            command: run.command.clone(),
-            results: results_key(run),
-            at,
-            entry: entry.id.clone(),
-        });
-    }
+    draft.run.iter().for_each(|run| overlap::note(&mut heard, run, at, &entry.id));
     Ok((entry, known, tracked))
 }
 
@@ -240,36 +224,4 @@ fn fold(view: &View, entry: &mut Entry, twin: Entry) -> Result<()> {
     }
     entry.id = twin.id;
     Ok(())
-}
-
-fn results_key(run: &Run) -> Key {
-    Key::of((
-        run.report.passed,
-        run.report.failures.iter().map(|failure| (&failure.name, &failure.file)).collect::<Vec<_>>(),
-    ))
-}
-
-/// The entry of this very run, if another listener has reported it: a second client's hook, or `hookctl run` inside a
-/// script that an agent started.
-fn echo_of(heard: &mut VecDeque<Heard>, run: &Run, at: Timestamp) -> Option<String> {
-    let witness = run.witness.as_ref()?;
-    let is_script = || {
-        run.command.as_deref().and_then(hookctl_runners::classify).is_some_and(|invocation| invocation.tool.is_none())
-    };
-    let is_echo = |earlier: &Heard| {
-        let is_close =
-            (at.as_second() - earlier.at.as_second()).abs() <= ECHO_SECONDS && earlier.results == results_key(run);
-        let is_same_command = earlier.command == run.command;
-        match (earlier.witness.name.as_str(), witness.name.as_str()) {
-            (_, "run") => false,
-            ("run", _) => is_close && is_script(),
-            (first, second) => {
-                is_close
-                    && is_same_command
-                    && (first != second || (witness.call.is_some() && witness.call == earlier.witness.call))
-            }
-        }
-    };
-    let position = heard.iter().position(is_echo)?;
-    heard.remove(position).map(|earlier| earlier.entry)
 }

@@ -157,7 +157,7 @@ fn in_repository(view: &View, op: &Op) -> Result<Answer> {
         Op::GitShow(show) => git_show::show(view, show),
         Op::GitBlame(blame) => git_blame::blame(view, blame),
         Op::Nudge => Ok(capture::nudge(view)),
-        Op::Capture(record) => overlap::receive(view, record),
+        Op::Capture(record) => capture::receive(view, record),
         Op::Remember(note) => capture::remember(view, note),
         Op::Recall(recall) => recall::recall(view, recall),
         Op::Remind { conversation, files } => recall::remind(view, conversation, files),

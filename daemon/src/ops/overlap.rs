@@ -1,26 +1,62 @@
-//! An agent's line such as `hookctl run -- a; pytest b` is heard twice: `a` by `hookctl run`, then all of it by the hook.
+//! Counts a run once, though `hookctl run` and several clients' hooks may each report it, or a part of it.
 
-use std::collections::HashSet;
+use std::collections::{HashSet, VecDeque};
 
-use hookctl_capture::record::{Body, Capture, Run};
+use hookctl_capture::record::Run;
 use hookctl_runners::classify;
 use hookctl_wire::Result;
-use serde::Deserialize;
-use serde_json::Value;
+use jiff::Timestamp;
 
-use super::{answer::Answer, capture, view::View};
+use super::view::View;
+use crate::{cache::Key, memory::entry::last_words, repos::Heard};
 
-/// Stores a capture, less what `hookctl run` has reported of it.
-pub fn receive(view: &View, record: &Value) -> Result<Answer> {
-    let mut heard = Capture::deserialize(record)?;
-    if let Body::Entry(draft) = &mut heard.body
-        && let Some(run) = &mut draft.run
-        && let entries @ [_, ..] = &recorded_entries(view, run)[..]
-    {
-        let has_more = subtract(view, run, entries)?;
-        return if has_more { capture::receive(view, &serde_json::to_value(heard)?) } else { Ok(Answer::Nothing {}) };
-    }
-    capture::receive(view, record)
+/// Two listeners report one run within this many seconds of each other.
+const ECHO_SECONDS: i64 = 5;
+const HEARD: usize = 16;
+
+pub fn note(heard: &mut VecDeque<Heard>, run: &Run, at: Timestamp, entry: &str) {
+    let Some(witness) = run.witness.clone() else { return };
+    let (command, ending) = (run.command.clone(), last_words(&run.report.excerpt).to_owned());
+    heard.truncate(HEARD);
+    heard.push_front(Heard { witness, command, results: results_key(run), ending, at, entry: entry.to_owned() });
+}
+
+fn results_key(run: &Run) -> Key {
+    Key::of((
+        run.report.passed,
+        run.report.failures.iter().map(|failure| (&failure.name, &failure.file)).collect::<Vec<_>>(),
+    ))
+}
+
+/// The entry of this very run, if another listener has reported it: a second client's hook, or `hookctl run` inside a
+/// script that an agent started.
+pub fn echo_of(heard: &mut VecDeque<Heard>, run: &Run, at: Timestamp) -> Option<String> {
+    let witness = run.witness.as_ref()?;
+    let is_script = || run.command.as_deref().and_then(classify).is_some_and(|invocation| invocation.tool.is_none());
+    let is_echo = |earlier: &Heard| {
+        let is_close =
+            (at.as_second() - earlier.at.as_second()).abs() <= ECHO_SECONDS && earlier.results == results_key(run);
+        let is_same_command = earlier.command == run.command;
+        // Output that no reader knows has no results to compare.
+        let repeats_output = || !earlier.ending.is_empty() && run.report.excerpt.contains(&earlier.ending);
+        match (earlier.witness.name.as_str(), witness.name.as_str()) {
+            (_, "run") => false,
+            ("run", _) => is_close && is_script() && (!run.report.tools.is_empty() || repeats_output()),
+            (first, second) => {
+                is_close
+                    && is_same_command
+                    && (first != second || (witness.call.is_some() && witness.call == earlier.witness.call))
+            }
+        }
+    };
+    let position = heard.iter().position(is_echo)?;
+    heard.remove(position).map(|earlier| earlier.entry)
+}
+
+/// Of a line such as `hookctl run -- a; pytest b`, takes out what `hookctl run` has reported. Tells whether anything is left.
+pub fn keep_unheard(view: &View, run: &mut Run) -> Result<bool> {
+    let entries = recorded_entries(view, run);
+    Ok(entries.is_empty() || subtract(view, run, &entries)?)
 }
 
 /// The latest entry that `hookctl run` made for each part of the line that went through it.

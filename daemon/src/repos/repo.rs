@@ -44,6 +44,8 @@ pub struct Heard {
     pub witness: Witness,
     pub command: Option<String>,
     pub results: Key,
+    /// The last lines that it printed.
+    pub ending: String,
     pub at: Timestamp,
     pub entry: String,
 }

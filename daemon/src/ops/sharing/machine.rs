@@ -20,10 +20,10 @@ const USERS_TEMPORARY: &str = "pytest-of-";
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Text {
-    /// Notes, commands and their output.
-    Prose,
-    /// A patch, whose paths are mostly part of the program.
-    Code,
+    /// Commands and what they printed.
+    Output,
+    /// A note or a patch, whose paths are mostly facts about the program.
+    Written,
 }
 
 pub struct Machine {
@@ -67,7 +67,7 @@ impl Machine {
         let is_certain = self.is_beside_a_worktree(path)
             || parts.iter().any(|part| part.starts_with(USERS_TEMPORARY))
             || path.trim_start_matches("/private").starts_with("/var/folders/");
-        if is_certain || kind == Text::Code || UNIVERSAL.contains(top) {
+        if is_certain || kind == Text::Written || UNIVERSAL.contains(top) {
             return is_certain;
         }
         let exists = |path: &Path| self.disk.join(path).symlink_metadata().is_ok();

@@ -3,6 +3,8 @@
 //! A worktree becomes `.`, the home folder `~`, and any other path `.../` and its end. None of these starts with a
 //! slash, so a second pass changes nothing.
 
+use hookctl_capture::record::EntryKind;
+use serde::Deserialize;
 use serde_json::Value;
 
 use super::machine::{Machine, Text};
@@ -14,15 +16,16 @@ const HTTP_METHODS: [&str; 7] = ["GET ", "HEAD ", "POST ", "PUT ", "PATCH ", "DE
 const PATH_BYTES: usize = 1024;
 
 pub fn make_portable(record: &mut Value, machine: &Machine) {
-    rewrite_field("", record, machine);
+    let is_note = EntryKind::deserialize(&record["type"]).is_ok_and(EntryKind::is_note);
+    rewrite_field("", record, if is_note { Text::Written } else { Text::Output }, machine);
 }
 
-fn rewrite_field(name: &str, value: &mut Value, machine: &Machine) {
+fn rewrite_field(name: &str, value: &mut Value, kind: Text, machine: &Machine) {
     match value {
         Value::String(_) if RELATIVE_FIELDS.contains(&name) => {}
-        Value::String(text) => *text = rewrite(text, if name == "patch" { Text::Code } else { Text::Prose }, machine),
-        Value::Array(items) => items.iter_mut().for_each(|item| rewrite_field(name, item, machine)),
-        Value::Object(fields) => fields.iter_mut().for_each(|(name, field)| rewrite_field(name, field, machine)),
+        Value::String(text) => *text = rewrite(text, if name == "patch" { Text::Written } else { kind }, machine),
+        Value::Array(items) => items.iter_mut().for_each(|item| rewrite_field(name, item, kind, machine)),
+        Value::Object(fields) => fields.iter_mut().for_each(|(name, field)| rewrite_field(name, field, kind, machine)),
         _ => {}
     }
 }
@@ -49,7 +52,7 @@ fn replacement(before: &str, rest: &str, kind: Text, machine: &Machine) -> Optio
         let is_meant = match folder[1..].contains('/') {
             true => path.is_some() || !before.ends_with(|c: char| c.is_ascii_alphanumeric() || c == '_'),
             // As `/app` or `/root` in a container, it may just as well start a route.
-            false => path.is_some_and(|path| kind == Text::Prose || machine.has_file(path)),
+            false => path.is_some_and(|path| kind == Text::Output || machine.has_file(path)),
         };
         if is_meant && leading_path(after).split('/').next() == Some("") {
             return Some((folder.len(), mark.into()));
@@ -130,8 +133,8 @@ mod tests {
                 ("rootdir: /home/runner/work/shop\\n/Users/bob/My App/a", "rootdir: .../shop\\n.../My App/a"),
                 ("sqlite:////tmp/a/b.db ‘/usr/lib/*.so’ 在/home/ada/a", "sqlite:///.../b.db ‘.../lib/*.so’ 在~/a"),
             ] {
-                assert_eq!(rewrite(text, Text::Prose, machine), portable);
-                assert_eq!(rewrite(portable, Text::Prose, machine), portable);
+                assert_eq!(rewrite(text, Text::Output, machine), portable);
+                assert_eq!(rewrite(portable, Text::Output, machine), portable);
             }
         });
     }
@@ -146,7 +149,7 @@ mod tests {
                 "./tmp/a ../../usr/lib/b ~/opt/c $ROOT/tmp/d ${ROOT}/tmp/e $(pwd)/var/f app/[id]/tmp/g",
                 "2>/dev/null /etc/hosts /proc/self/maps",
             ] {
-                assert_eq!(rewrite(text, Text::Prose, machine), text);
+                assert_eq!(rewrite(text, Text::Output, machine), text);
             }
         });
     }

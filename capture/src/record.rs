@@ -84,6 +84,9 @@ pub struct Witness {
     pub name: String,
     /// The client's id for the tool call.
     pub call: Option<String>,
+    /// When `run` started the command.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub started: Option<Timestamp>,
 }
 
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize)]

@@ -12,7 +12,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::{
     digest,
-    git::{Guard, Layout, text},
+    git::{Git, Guard, Layout, text},
     paths::{self, Content},
     redact::{MARK, redact},
 };
@@ -59,6 +59,11 @@ pub struct Dirty {
 /// Text as snapshots hold and compare it: redacted, with plain line ends. `None` for binary content.
 pub fn comparable(bytes: &[u8]) -> Option<String> {
     (!paths::is_binary(bytes)).then(|| redact(&text(bytes).replace("\r\n", "\n")).into_owned())
+}
+
+pub fn newest_stashes(git: &Git) -> Result<Vec<String>> {
+    let listing = git.answer(["rev-list", "--walk-reflogs", "-8", "refs/stash", "--"])?;
+    Ok(listing.unwrap_or_default().lines().map(str::to_owned).collect())
 }
 
 impl Snapshot {
@@ -108,8 +113,7 @@ impl Snapshot {
 
     fn with_stashes(mut self, guard: &Guard) -> Result<Self> {
         if self.stashes > 0 {
-            let listing = guard.git.answer(["rev-list", "--walk-reflogs", "-8", "refs/stash", "--"])?;
-            self.newest_stashes = listing.unwrap_or_default().lines().map(str::to_owned).collect();
+            self.newest_stashes = newest_stashes(&guard.git)?;
         }
         Ok(self)
     }

@@ -108,3 +108,36 @@ fn a_squash_of_binary_and_empty_files_brings_their_notes() {
         assert!(!is_elsewhere(&repo, &id), "{branch}");
     }
 }
+
+#[test]
+fn a_note_waits_for_its_branchs_own_commit_while_that_is_brought_up_to_date() {
+    let world = World::new();
+    let repo = world.repo("shop");
+    for (branch, is_asked_meanwhile) in [("asked", true), ("unasked", false)] {
+        let side = repo.worktree(branch);
+        let id = side.note(&format!("Planned on {branch}"), &[]);
+        repo.commit("Meanwhile", &[("other.rs", branch)]);
+        side.git(&["rebase", "-q", "main"]);
+        assert!(!(is_asked_meanwhile && is_elsewhere(&side, &id)));
+        side.commit("Work", &[("work.rs", &source(branch, 5))]);
+        assert!(is_elsewhere(&repo, &id), "{branch}");
+        repo.git(&["merge", "-q", branch]);
+        assert!(!is_elsewhere(&repo, &id), "{branch}");
+    }
+}
+
+#[test]
+fn work_that_arrives_a_little_at_a_time_lands_with_its_last_part() {
+    let world = World::new();
+    let repo = world.repo("shop");
+    let (side, files) = (repo.worktree("side"), ["a.rs", "b.rs", "c.rs", "d.rs"]);
+    files.iter().for_each(|file| side.write(file, source(file, 10)));
+    side.commit("Work", &[]);
+    let id = side.note("Of all four", &[]);
+    for file in files {
+        repo.commit("Meanwhile", &[("other.rs", file)]);
+        assert!(is_elsewhere(&repo, &id), "{file}");
+        repo.commit("Take a part", &[(file, &source(file, 10))]);
+    }
+    assert!(!is_elsewhere(&repo, &id));
+}

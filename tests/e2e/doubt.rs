@@ -129,7 +129,7 @@ fn a_pass_after_the_failing_edit_was_committed_on_another_branch_fixes_nothing()
     repo.commit("Go on", &[("shop.py", "total = None\nmore = 1\n")]);
     repo.git(&["switch", "-q", "main"]);
     suite(&repo, "PASSED");
-    assert_eq!((&failure(&repo)["state"], &failure(&repo)["elsewhere"]), (&json!("open"), &json!(true)));
+    assert_has(&repo.ctl(&["failures"]).ok(), &[" open ", "elsewhere: later"]);
     repo.git(&["merge", "-q", "--squash", "later"]);
     repo.commit("Squashed", &[]);
     repo.write("shop.py", "total = 42\n");
@@ -258,4 +258,42 @@ fn a_piped_log_of_another_file_fixes_nothing() {
         repo.ctl_with_input(&["capture", "test"], dots(file)).ok();
         assert_eq!(failure(&repo)["state"], state);
     }
+}
+
+#[test]
+fn a_pass_with_a_new_failing_file_stashed_fixes_nothing() {
+    let world = World::new();
+    let repo = shop(&world);
+    repo.write("test_new.py", "assert 0\n");
+    suite(&repo, "FAILED");
+    repo.git(&["commit", "-qm", "Meanwhile", "--allow-empty"]);
+    repo.git(&["stash", "-qu"]);
+    suite(&repo, "PASSED");
+    assert_eq!(failure(&repo)["state"], "open");
+}
+
+#[test]
+fn an_edit_that_was_changed_and_then_stashed_is_elsewhere_from_another_branch() {
+    let world = World::new();
+    let repo = shop(&world);
+    repo.git(&["switch", "-qc", "trial"]);
+    repo.write("shop.py", "total = None\n");
+    suite(&repo, "FAILED");
+    repo.write("shop.py", "total = []\n");
+    repo.git(&["stash", "-q"]);
+    assert_eq!(failure(&repo)["elsewhere"], false);
+    repo.git(&["switch", "-q", "main"]);
+    suite(&repo, "PASSED");
+    assert_eq!((&failure(&repo)["state"], &failure(&repo)["elsewhere"]), (&json!("open"), &json!(true)));
+}
+
+#[test]
+fn stashed_prose_counts_where_nothing_else_differs() {
+    let world = World::new();
+    let repo = shop(&world);
+    repo.write("README.md", ">>> 1 + 1\n3\n");
+    suite(&repo, "FAILED");
+    repo.git(&["stash", "-q"]);
+    suite(&repo, "PASSED");
+    assert_eq!(failure(&repo)["state"], "open");
 }

@@ -9,6 +9,7 @@ mod differential;
 mod doubt;
 mod failures;
 mod finding;
+mod fixes;
 mod fixture;
 mod freshness;
 #[allow(dead_code, reason = "the benchmark uses the rest")]

@@ -71,3 +71,16 @@ fn only_a_returning_failure_adds_a_line() {
     assert_has(&notice, &["hookctl", "test_sum"]);
     assert_eq!(notice.lines().count(), 1);
 }
+
+#[test]
+fn a_run_inside_a_run_counts_once_and_one_after_it_again() {
+    let world = World::new();
+    let repo = world.repo("shop");
+    repo.write("../log", pytest(&[("test_sum", "FAILED")]));
+    repo.write("run_tests.sh", format!("'{HOOKCTL}' run -- cat ../log\n"));
+    repo.write("test.sh", "cat ../log\n");
+    for (command, count) in [(["sh", "run_tests.sh"], 1), (["cat", "../log"], 2), (["sh", "test.sh"], 3)] {
+        repo.ctl(&[&["run", "--"][..], &command].concat()).ok();
+        assert_eq!(repo.json(&["failures"])["failures"][0]["count"], count, "{command:?}");
+    }
+}

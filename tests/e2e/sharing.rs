@@ -7,11 +7,12 @@ use serde_json::{Value, json};
 use crate::{
     failures::{capture, failure, shop, suite},
     fixture::{Repo, World},
+    notes::is_elsewhere,
     text::{assert_has, assert_lacks, pytest},
 };
 
 fn teammate<'a>(repo: &Repo<'a>) -> Repo<'a> {
-    repo.git(&["clone", "-q", ".", "../mate"]);
+    repo.git(&["clone", "-q", "--no-local", ".", "../mate"]);
     let mate = repo.world.at("mate");
     mate.install();
     mate
@@ -178,4 +179,42 @@ fn no_format_holds_this_machines_paths_and_each_keeps_routes_and_code() {
             assert_eq!(tree.ctl(&["export"]).ok(), before);
         }
     }
+}
+
+#[test]
+fn another_clone_learns_where_a_branchs_work_went() {
+    let world = World::new();
+    let repo = shop(&world);
+    let (squashed, open) = (repo.worktree("squashed"), repo.worktree("open"));
+    squashed.commit("Round", &[("round.py", "digits = 2\n")]);
+    let (landed, planned) = (squashed.note("Round to cents", &[]), open.note("Totals may be missing", &[]));
+    open.write("shop.py", "total = None\n");
+    suite(&open, "FAILED");
+    open.commit("Try", &[]);
+    repo.git(&["merge", "-q", "--squash", "squashed"]);
+    repo.commit("Squashed", &[]);
+    repo.git(&["worktree", "remove", squashed.path.to_str().unwrap()]);
+    repo.git(&["branch", "-qD", "squashed"]);
+    repo.ctl(&["export", "--output", "../shared.json"]).ok();
+
+    let mate = teammate(&repo);
+    mate.ctl(&["import", "../shared.json"]).ok();
+    suite(&mate, "PASSED");
+    assert_eq!([&landed, &planned].map(|id| is_elsewhere(&mate, id)), [false, true]);
+    assert_eq!((&failure(&mate)["state"], &failure(&mate)["elsewhere"]), (&json!("open"), &json!(true)));
+    mate.git(&["merge", "-q", "--no-edit", "origin/open"]);
+    assert_eq!((is_elsewhere(&mate, &planned), &failure(&mate)["elsewhere"]), (false, &json!(false)));
+}
+
+#[test]
+fn a_path_in_a_tests_name_or_in_someones_comment_is_exported_as_it_is() {
+    let world = World::new();
+    let repo = shop(&world);
+    let log = pytest(&[("test_open[/usr/bin/shop]", "FAILED")]);
+    repo.ctl_with_input(&["capture", "test"], log).ok();
+    repo.write("shop.py", "total = 42\n");
+    repo.ctl(&["capture", "git-diff", "--message", "Log to /var/log/shop.log"]).ok();
+    let export: Value = serde_json::from_str(&repo.ctl(&["export", "--format", "json"]).ok()).unwrap();
+    assert_eq!(export["failures"][0]["name"], "test_open[/usr/bin/shop]");
+    assert_has(&export["entries"].to_string(), &["Log to /var/log/shop.log"]);
 }

@@ -3,7 +3,7 @@
 //! It can't open every repository and ignores replacements, so wherever it fails the git program is asked. A
 //! repository is opened for each question, which costs less than a process and never holds a pack that git removed.
 
-use std::{io::Read, path::Path};
+use std::{cell::OnceCell, io::Read, path::Path};
 
 use git2::{DiffOptions, ErrorCode, ObjectFormat, ObjectType, Oid, Patch, Repository};
 use hookctl_capture::{
@@ -49,13 +49,30 @@ pub fn commit(layout: &Layout, git: &Git, revision: &str) -> Result<Option<Strin
 
 /// Reads files out of commits.
 pub struct Blobs<'a> {
-    repository: Option<Repository>,
+    layout: &'a Layout,
+    repository: OnceCell<Option<Repository>>,
     git: &'a Git,
 }
 
 impl<'a> Blobs<'a> {
-    pub fn open(layout: &Layout, git: &'a Git) -> Self {
-        Self { repository: open(layout), git }
+    pub fn open(layout: &'a Layout, git: &'a Git) -> Self {
+        Self { layout, repository: OnceCell::new(), git }
+    }
+
+    fn repository(&self) -> Option<&Repository> {
+        self.repository.get_or_init(|| open(self.layout)).as_ref()
+    }
+
+    pub fn has_commit(&self, hash: &str) -> Result<bool> {
+        let in_process = || {
+            let found = self.repository()?.revparse_single(hash);
+            found.map_or_else(|error| (error.code() == ErrorCode::NotFound).then_some(false), |_| Some(true))
+        };
+        in_process().map_or_else(|| Ok(self.git.answer(["cat-file", "-e", hash])?.is_some()), Ok)
+    }
+
+    pub fn has_file(&self, commit: &str, path: &str) -> bool {
+        self.git.answer(["cat-file", "-e", &format!("{commit}:{path}")]).is_ok_and(|found| found.is_some())
     }
 
     /// `Unread` also where the commit itself is no longer there.
@@ -77,7 +94,7 @@ impl<'a> Blobs<'a> {
     }
 
     fn in_process(&self, commit: &str, path: &str, limit: u64) -> Option<Content> {
-        let repository = self.repository.as_ref()?;
+        let repository = self.repository()?;
         let tree = repository.revparse_single(commit).ok()?.peel_to_tree().ok()?;
         let entry = match tree.get_path(Path::new(path)) {
             Err(error) if error.code() == ErrorCode::NotFound && error.class() == git2::ErrorClass::Tree => {

@@ -68,6 +68,19 @@ impl Refs {
         self.tips.contains_key(&format!("refs/tags/{name}"))
     }
 
+    pub fn has_stash(&self) -> bool {
+        self.tips.contains_key("refs/stash")
+    }
+
+    /// Local and remote.
+    pub fn trunk_tips(&self) -> impl Iterator<Item = &str> {
+        let is_trunk = |name: &str| match name.split('/').collect::<Vec<_>>()[..] {
+            [_, "heads", branch] | [_, "remotes", _, branch] => TRUNKS.contains(&branch),
+            _ => false,
+        };
+        self.tips.iter().filter(move |(name, _)| is_trunk(name)).map(|(_, hash)| hash.as_str())
+    }
+
     pub fn local_tips(&self) -> impl Iterator<Item = &str> {
         self.tips.iter().filter(|(name, _)| name.starts_with("refs/heads/")).map(|(_, hash)| hash.as_str())
     }

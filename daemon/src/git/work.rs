@@ -14,15 +14,26 @@ use crate::cache::Key;
 const ARRIVED: f64 = 0.8;
 const LINES: usize = 50_000;
 const PATHS: usize = 200;
+const GAINED_COMMITS: usize = 100;
 
 /// Digests of added and removed lines, each with its file.
-type Work = HashSet<Key>;
+pub type Work = HashSet<Key>;
+
+pub enum Landing {
+    With(String),
+    /// It can't have arrived until one of these lines has.
+    Lacks(Vec<Key>),
+}
 
 /// The commit in `base..head` with which the work of `commit`, on a branch that ran from `base` to `end`, arrived.
-pub fn landing(git: &Git, base: &str, commit: &str, end: &str, head: &str) -> Result<Option<String>> {
+pub fn landing(git: &Git, base: &str, commit: &str, end: &str, head: &str) -> Result<Landing> {
     let (work, paths) = changed_lines(git, &["diff", &format!("{base}...{end}")], &[], |_, _| false)?;
-    if work.is_empty() {
-        return Ok(None);
+    let lacks = |arrived: &Work| {
+        let enough_to_block = (work.len() as f64 * (1.0 - ARRIVED)) as usize + 2;
+        Landing::Lacks(work.difference(arrived).take(enough_to_block).copied().collect())
+    };
+    if work.is_empty() || base == head {
+        return Ok(lacks(&Work::new()));
     }
     // A small last commit must not pass for landed because the large ones before it did.
     let own = &changed_lines(git, &["show", "--no-show-signature", "--format=", commit], &[], |_, _| false)?.0 & &work;
@@ -30,12 +41,23 @@ pub fn landing(git: &Git, base: &str, commit: &str, end: &str, head: &str) -> Re
     let log =
         ["log", "--reverse", "--no-merges", "--full-history", "-300", "--format=commit %H", &format!("{base}..{head}")];
     let mut landed = None;
-    changed_lines(git, &log, &paths, |arrived, last| {
+    let (arrived, _) = changed_lines(git, &log, &paths, |arrived, last| {
         landed = (share(&work, arrived) >= ARRIVED && (own.is_empty() || share(&own, arrived) >= 0.5))
             .then(|| last.to_owned());
         landed.is_some()
     })?;
-    Ok(landed)
+    Ok(landed.map_or_else(|| lacks(&arrived), Landing::With))
+}
+
+/// The lines that the commits in `old..new` changed; `None` if they are many.
+pub fn gained(git: &Git, old: &str, new: &str) -> Result<Option<Work>> {
+    let (log, mut commits) = (["log", "--no-merges", "--format=commit %H", &format!("{old}..{new}")], 0);
+    let is_many = |lines: &Work, commits| commits > GAINED_COMMITS || lines.len() >= LINES;
+    let (lines, _) = changed_lines(git, &log, &[], |lines, _| {
+        commits += 1;
+        is_many(lines, commits)
+    })?;
+    Ok((!is_many(&lines, commits)).then_some(lines))
 }
 
 /// Reads the patches that a git command prints. After each commit's, `is_enough` sees all lines so far and its hash.

@@ -3,5 +3,6 @@
 pub mod anchor;
 pub mod baseline;
 pub mod coverage;
+pub mod edit;
 pub mod entry;
 pub mod failure;

@@ -36,11 +36,15 @@ use hookctl_capture::{
 use hookctl_wire::{Error, Home, Kind, Result, message::Progress, op::Op};
 use parking_lot::Mutex;
 
-use self::{answer::Answer, view::View};
+use self::{
+    answer::Answer,
+    view::{Awaited, View},
+};
 use crate::{
     cache::{Cache, Upkeep},
     history::blame::Blamer,
     meaning::Meaning,
+    memory::edit::Edit,
     page::Page,
     repos::Repos,
 };
@@ -55,6 +59,9 @@ pub struct Daemon {
     prints: Cache<Arc<Print>>,
     /// Whether a tree contains some work.
     verdicts: Cache<bool>,
+    awaited: Cache<Awaited>,
+    /// The uncommitted edits of failing trees.
+    edits: Cache<Arc<Vec<Edit>>>,
     /// Whether a conversation has been told of a file.
     reminded: Cache<bool>,
     /// How often each conversation has started afresh.
@@ -72,6 +79,8 @@ impl Daemon {
             pages: Cache::new(4 << 20),
             prints: Cache::new(2 << 20),
             verdicts: Cache::new(2 << 20),
+            awaited: Cache::new(1 << 20),
+            edits: Cache::new(1 << 20),
             reminded: Cache::new(1 << 20),
             conversations: Cache::new(200 << 10),
             stuck: Mutex::default(),
@@ -81,7 +90,15 @@ impl Daemon {
     }
 
     fn caches(&self) -> impl Iterator<Item = &dyn Upkeep> {
-        let own: [&dyn Upkeep; _] = [&self.pages, &self.prints, &self.verdicts, &self.reminded, &self.conversations];
+        let own: [&dyn Upkeep; _] = [
+            &self.pages,
+            &self.prints,
+            &self.verdicts,
+            &self.awaited,
+            &self.edits,
+            &self.reminded,
+            &self.conversations,
+        ];
         own.into_iter().chain(self.blamer.caches())
     }
 

@@ -29,7 +29,7 @@ fn results_key(run: &Run) -> Key {
 }
 
 /// The entry of this very run, if another listener has reported it: a second client's hook, or `hookctl run` inside a
-/// script that an agent started.
+/// script that an agent or another `hookctl run` started.
 pub fn echo_of(heard: &mut VecDeque<Heard>, run: &Run, at: Timestamp) -> Option<String> {
     let witness = run.witness.as_ref()?;
     let is_script = || run.command.as_deref().and_then(classify).is_some_and(|invocation| invocation.tool.is_none());
@@ -40,8 +40,9 @@ pub fn echo_of(heard: &mut VecDeque<Heard>, run: &Run, at: Timestamp) -> Option<
         // Output that no reader knows has no results to compare.
         let repeats_output = || !earlier.ending.is_empty() && run.report.excerpt.contains(&earlier.ending);
         match (earlier.witness.name.as_str(), witness.name.as_str()) {
-            (_, "run") => false,
+            ("run", "run") if is_same_command || earlier.witness.started <= witness.started => false,
             ("run", _) => is_close && is_script() && (!run.report.tools.is_empty() || repeats_output()),
+            (_, "run") => false,
             (first, second) => {
                 is_close
                     && is_same_command

@@ -11,7 +11,7 @@ use hookctl_capture::{
 use hookctl_wire::Result;
 use jiff::Timestamp;
 
-use super::view::View;
+use super::view::{Asking, Tree, View};
 use crate::{
     memory::{
         baseline::Baseline,
@@ -271,8 +271,9 @@ impl Judge<'_> {
         if !failure.is_news(self.at) || !is_clear || self.ran_namesake(failure)? {
             return Ok(false);
         }
-        let contained: Vec<_> =
-            failure.sightings.iter().map(|seen| self.view.contains_tree(&self.tree, seen)).collect::<Result<_>>()?;
+        let asking = Asking { at: &self.tree, files: Tree::Snapshot(self.snapshot) };
+        let is_contained = |seen| Ok(self.view.work_lacked(asking, failure, seen)?.is_none());
+        let contained: Vec<_> = failure.sightings.iter().map(is_contained).collect::<Result<_>>()?;
         let Some(failing) = failure.pass(self.at, &self.tree, self.is_flip(failure, true)?, &contained) else {
             return Ok(false);
         };

@@ -52,8 +52,8 @@ impl Memory<'_> {
     }
 
     pub fn settle_sequel(&self, awaited: &Sequel, found: &Sequel) -> Sql<()> {
-        let sql =
-            "UPDATE sequels SET (branch, next) = (?3, ?4) WHERE (commit_hash, branch) = (?1, ?2) AND next IS NULL";
-        self.0.run(sql, params![awaited.commit, awaited.branch, found.branch, found.next]).map(drop)
+        let sql = "UPDATE sequels SET (commit_hash, branch, next) = (?3, ?4, ?5)
+            WHERE (commit_hash, branch) = (?1, ?2) AND next IS NULL";
+        self.0.run(sql, params![awaited.commit, awaited.branch, found.commit, found.branch, found.next]).map(drop)
     }
 }

@@ -124,7 +124,7 @@ fn capture(
         command: Some(command.to_owned()),
         exit_code: exit_code.filter(|_| !is_shared && !trust::hides_status(&invocation)),
         cut_short: interrupted || is_shared || trust::may_hide_failures(&invocation),
-        witness: Some(Witness { name: event.agent.clone(), call: event.call_id.clone() }),
+        witness: Some(Witness { name: event.agent.clone(), call: event.call_id.clone(), started: None }),
         ..Outcome::default()
     };
     let input = Input { outcome: Some(outcome), ..Input::new(trust::kind(Some(&invocation)), event.agent.clone()) };

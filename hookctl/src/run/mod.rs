@@ -66,7 +66,8 @@ pub fn run(context: Option<Context>, words: &[OsString], agent: Option<String>, 
         (ending, log.zip(trees.map(|(end, start)| start.during(end, &layout.root, started))))
     });
     if let Some((log, snapshot)) = heard
-        && let Ok(Delivery::Stored(output)) = record(&context, &layout, describe(words, agent, &ending, log, snapshot))
+        && let Ok(Delivery::Stored(output)) =
+            record(&context, &layout, describe(words, agent, started, &ending, log, snapshot))
         && !quiet
     {
         output.remarks.iter().for_each(|remark| console::remark(remark));
@@ -74,7 +75,14 @@ pub fn run(context: Option<Context>, words: &[OsString], agent: Option<String>, 
     ending.imitate()
 }
 
-fn describe(words: &[OsString], agent: Option<String>, ending: &Ending, log: Reader, snapshot: Snapshot) -> Input {
+fn describe(
+    words: &[OsString],
+    agent: Option<String>,
+    started: SystemTime,
+    ending: &Ending,
+    log: Reader,
+    snapshot: Snapshot,
+) -> Input {
     let command = command_line(words);
     // `sh -c 'pytest | tail'` brings a pipeline in.
     let invocation = classify(&command);
@@ -84,7 +92,7 @@ fn describe(words: &[OsString], agent: Option<String>, ending: &Ending, log: Rea
         status: None,
         exit_code: Some(ending.code).filter(|&code| code != 0 || !invocation.as_ref().is_some_and(trust::hides_status)),
         cut_short: ending.interrupted || invocation.as_ref().is_some_and(trust::may_hide_failures),
-        witness: Some(Witness { name: "run".into(), call: None }),
+        witness: Some(Witness { name: "run".into(), call: None, started: started.try_into().ok() }),
         snapshot: Some(snapshot),
     };
     Input { outcome: Some(outcome), ..Input::new(trust::kind(invocation.as_ref()), context::agent(agent)) }

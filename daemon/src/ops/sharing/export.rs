@@ -9,7 +9,7 @@ use hookctl_wire::{
 };
 use serde_json::{Value, json};
 
-use super::{machine::Machine, portable::make_portable, selection::Selection, sink::Sink};
+use super::{arrivals::Arrivals, machine::Machine, portable::make_portable, selection::Selection, sink::Sink};
 use crate::ops::{answer::Answer, view::View};
 
 pub fn export(view: &View, format: ExportFormat, search: &Search) -> Result<Answer> {
@@ -32,6 +32,7 @@ pub fn export(view: &View, format: ExportFormat, search: &Search) -> Result<Answ
         memory.each_entry(&selection.filter, |entry| {
             if selection.takes_entry(&entry) {
                 let mut record = serde_json::to_value(&entry)?;
+                extend(&mut record, &Arrivals::of_entry(view, &entry.id, &entry.position())?)?;
                 // Many entries saw a file with the same content, so its print is written once and then referred to.
                 for (at, digest) in entry
                     .files
@@ -49,8 +50,13 @@ pub fn export(view: &View, format: ExportFormat, search: &Search) -> Result<Answ
             Ok(search.limit.is_none_or(|limit| entries < limit as u64))
         })?;
         sink.begin("failures")?;
-        for failure in memory.failures(true)?.iter().filter(|failure| selection.takes_failure(failure)) {
-            sink.add("failures", portable(serde_json::to_value(failure)?))?;
+        for mut failure in memory.failures(true)?.into_iter().filter(|failure| selection.takes_failure(failure)) {
+            let arrivals = failure.sightings.iter_mut().map(|seen| Arrivals::of_sighting(view, seen));
+            let (arrivals, mut record) = (arrivals.collect::<Result<Vec<_>>>()?, serde_json::to_value(failure)?);
+            for (at, arrivals) in arrivals.iter().enumerate() {
+                extend(&mut record["sightings"][at], arrivals)?;
+            }
+            sink.add("failures", portable(record))?;
             failures += 1;
         }
         sink.begin("credits")?;
@@ -59,4 +65,11 @@ pub fn export(view: &View, format: ExportFormat, search: &Search) -> Result<Answ
     })?;
     sink.finish()?;
     Ok(Answer::Exported { file: path.keep().map_err(|error| error.error)?, entries, failures })
+}
+
+fn extend(record: &mut Value, arrivals: &Arrivals) -> Result<()> {
+    if let (Value::Object(fields), Value::Object(more)) = (record, serde_json::to_value(arrivals)?) {
+        fields.extend(more);
+    }
+    Ok(())
 }

@@ -5,10 +5,10 @@ use std::{fs, path::Path};
 use hookctl_capture::{print::Print, redact::redact_in_place};
 use hookctl_ranking::words::Analyzer;
 use hookctl_wire::{Error, Kind, Result, limits, op::Search};
-use serde::{Deserialize, de};
+use serde::{Deserialize, Deserializer};
 use serde_json::Value;
 
-use super::{selection::Selection, source};
+use super::{arrivals::Arrivals, selection::Selection, source};
 use crate::{
     memory::{entry::Entry, failure::Failure},
     ops::{
@@ -73,7 +73,7 @@ struct Importer<'a> {
     counts: Imported,
 }
 
-fn decode<T: de::DeserializeOwned>(record: Value) -> Result<T> {
+fn decode<'a, T: Deserialize<'a>>(record: impl Deserializer<'a>) -> Result<T> {
     serde_path_to_error::deserialize(record).map_err(|error| Error::invalid(error.to_string()))
 }
 
@@ -88,6 +88,11 @@ fn check_hex<'a>(texts: impl IntoIterator<Item = &'a mut String>, lengths: &[usi
             Err(Error::invalid(format!("{:?} is not {} hex digits", hookctl_wire::text::head(text, 80), lengths[0])))
         }
     })
+}
+
+fn arrivals_of(record: &Value) -> Result<Arrivals> {
+    let mut arrivals: Arrivals = decode(record)?;
+    check_hex(arrivals.hashes(), &[40, 64]).map(|()| arrivals)
 }
 
 fn check_paths<'a>(paths: impl IntoIterator<Item = &'a String>) -> Result<()> {
@@ -114,7 +119,7 @@ impl Importer<'_> {
         each_string(&mut record, &redact_in_place);
         match list {
             "entries" => self.add_entry(record),
-            "failures" => self.add_failure(decode(record)?),
+            "failures" => self.add_failure(record),
             _ => {
                 #[derive(Deserialize)]
                 struct Credit {
@@ -138,9 +143,10 @@ impl Importer<'_> {
             match print.as_str().and_then(|text| text.strip_prefix('#')) {
                 Some(digest) => *print = serde_json::to_value(self.memory.print(digest)?.unwrap_or_default())?,
                 // A later entry may refer to it, even if this one is skipped.
-                None => drop(self.memory.put_print(&decode::<Print>(print.clone())?)?),
+                None => drop(self.memory.put_print(&decode::<Print>(&*print)?)?),
             }
         }
+        let arrivals = arrivals_of(&record)?;
         let mut entry: Entry = decode(record)?;
         check_hex([&mut entry.id].into_iter().chain(&mut entry.supersedes), &[32])?;
         check_hex(&mut entry.commit, &[40, 64])?;
@@ -161,6 +167,9 @@ impl Importer<'_> {
         let is_wanted =
             self.selection.takes_entry(&entry) && self.limit.is_none_or(|limit| self.counts.entries < limit as u64);
         let is_erased = self.memory.is_erased(&entry.id)? || self.memory.is_erased(&entry.digest())?;
+        if is_wanted && !is_erased {
+            arrivals.store(self.memory, &entry.id, &entry.position())?;
+        }
         if !is_wanted || is_erased || !self.memory.entries_by_id(&entry.id)?.is_empty() {
             self.counts.skipped += 1;
             return Ok(());
@@ -177,17 +186,21 @@ impl Importer<'_> {
         self.memory.put(&twin, &mut self.analyzer)
     }
 
-    fn add_failure(&mut self, mut failure: Failure) -> Sql<()> {
+    fn add_failure(&mut self, record: Value) -> Sql<()> {
+        let sightings = record["sightings"].as_array().into_iter().flatten();
+        let arrivals: Vec<_> = sightings.map(arrivals_of).collect::<Result<_>>()?;
+        let mut failure: Failure = decode(record)?;
         check_hex([&mut failure.id], &[32])?;
         check_hex(failure.sightings.iter_mut().flat_map(|seen| &mut seen.position.commit), &[40, 64])?;
         check_paths(failure.paths())?;
         if failure.sightings.is_empty() {
             return Err(Error::invalid("a failure has no sightings").into());
         }
-        if !self.selection.takes_failure(&failure)
-            || self.memory.is_erased(&failure.id)?
-            || !self.memory.failures_by_id(&failure.id)?.is_empty()
-        {
+        let is_wanted = self.selection.takes_failure(&failure) && !self.memory.is_erased(&failure.id)?;
+        for (seen, arrivals) in failure.sightings.iter().zip(arrivals).filter(|_| is_wanted) {
+            arrivals.store(self.memory, &seen.snapshot, &seen.position)?;
+        }
+        if !is_wanted || !self.memory.failures_by_id(&failure.id)?.is_empty() {
             self.counts.skipped += 1;
             return Ok(());
         }

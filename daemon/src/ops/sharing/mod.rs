@@ -1,5 +1,6 @@
 //! Exports and imports.
 
+mod arrivals;
 mod export;
 mod import;
 mod machine;

@@ -3,27 +3,32 @@
 //! A worktree becomes `.`, the home folder `~`, and any other path `.../` and its end. None of these starts with a
 //! slash, so a second pass changes nothing.
 
-use hookctl_capture::record::EntryKind;
-use serde::Deserialize;
 use serde_json::Value;
 
 use super::machine::{Machine, Text};
 
 /// Names inside the repository, which must stay exactly as they are.
 const RELATIVE_FIELDS: [&str; 6] = ["path", "file", "files", "files_since", "cwd", "branch"];
+/// These come from the source, even in a run. A test with another name would be another test.
+const WRITTEN_FIELDS: [&str; 3] = ["patch", "name", "suite"];
 const HTTP_METHODS: [&str; 7] = ["GET ", "HEAD ", "POST ", "PUT ", "PATCH ", "DELETE ", "OPTIONS "];
 /// The most that is read as one path; it keeps a long run of slashes from costing its square.
 const PATH_BYTES: usize = 1024;
 
 pub fn make_portable(record: &mut Value, machine: &Machine) {
-    let is_note = EntryKind::deserialize(&record["type"]).is_ok_and(EntryKind::is_note);
-    rewrite_field("", record, if is_note { Text::Written } else { Text::Output }, machine);
+    let is_run = !record["detail"]["run"].is_null();
+    let is_written = !record["type"].is_null() && (!is_run || record["detail"]["run"]["commented"] == true);
+    for (name, field) in record.as_object_mut().into_iter().flatten() {
+        rewrite_field(name, field, if is_written && name != "detail" { Text::Written } else { Text::Output }, machine);
+    }
 }
 
 fn rewrite_field(name: &str, value: &mut Value, kind: Text, machine: &Machine) {
     match value {
         Value::String(_) if RELATIVE_FIELDS.contains(&name) => {}
-        Value::String(text) => *text = rewrite(text, if name == "patch" { Text::Written } else { kind }, machine),
+        Value::String(text) => {
+            *text = rewrite(text, if WRITTEN_FIELDS.contains(&name) { Text::Written } else { kind }, machine)
+        }
         Value::Array(items) => items.iter_mut().for_each(|item| rewrite_field(name, item, kind, machine)),
         Value::Object(fields) => fields.iter_mut().for_each(|(name, field)| rewrite_field(name, field, kind, machine)),
         _ => {}

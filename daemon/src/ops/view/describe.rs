@@ -3,7 +3,7 @@
 use hookctl_capture::{agent, record::EntryKind, redact::redact, snapshot::Position};
 use hookctl_wire::Result;
 
-use super::View;
+use super::{Asking, Tree, View};
 use crate::{
     git::log::Summary,
     history::{History, lineage::Past},
@@ -116,11 +116,15 @@ impl View<'_> {
             worktree: self.look.layout().worktree_name(),
             ..TreeRef::default()
         };
-        let mut seen_here = None;
-        for sighting in failure.sightings.iter().rev() {
-            if seen_here.is_none() && self.contains_tree(&here, sighting)? {
-                seen_here = Some(sighting);
-            }
+        let asking = Asking { at: &here, files: Tree::Folder(self.look.root()) };
+        // Its latest sighting here, or else where the latest one's work is.
+        let (mut elsewhere, mut branch) = (true, None);
+        for seen in failure.sightings.iter().rev() {
+            let Some(work) = self.work_lacked(asking, &failure, seen)? else {
+                (elsewhere, branch) = (false, seen.position.branch.clone());
+                break;
+            };
+            branch = branch.or(work.branch).or_else(|| seen.position.branch.clone());
         }
         let renamed = self.renamed_file(&failure)?;
         let mut fix = failure.fix;
@@ -128,8 +132,8 @@ impl View<'_> {
             *commit = self.read(|memory| memory.rewritten(commit))?;
         }
         Ok(FailureView {
-            elsewhere: seen_here.is_none(),
-            branch: seen_here.or(failure.sightings.last()).and_then(|sighting| sighting.position.branch.clone()),
+            elsewhere,
+            branch,
             id: failure.id,
             name: failure.name,
             file: renamed.or(failure.file),

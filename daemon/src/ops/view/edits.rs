@@ -1,175 +1,112 @@
-//! Where a failing tree's uncommitted edits have gone. Edits that were undone may be what fixed it; edits that live on
-//! in a stash, another worktree or another branch have merely been left behind.
+//! Reads the edits that a tree made, and looks for them in other trees.
 
-use std::{collections::HashSet, ffi::OsString, fs};
+use std::{path::Path, sync::Arc};
 
 use hookctl_capture::{
-    git::{fields, literal},
     paths,
+    print::Print,
     snapshot::{Position, Snapshot},
 };
 use hookctl_wire::Result;
 
 use super::{
     View,
-    reach::DEADLINE,
     trees::{BLOB_BYTES, Version, version},
 };
 use crate::{
-    git::objects::{self, Blobs},
-    memory::failure::TreeRef,
+    cache::Key,
+    memory::edit::{Change, Edit, Lines},
 };
 
-/// How many of a tree's edited files, and of the commits that changed them since, are looked into.
-const FILES: usize = 20;
-const COMMITS: &str = "-30";
+/// How many of a tree's edited files are looked into.
+pub(super) const FILES: usize = 20;
+/// With this share of an edit, a tree has taken it up. Fixing a line leaves half: the removal of the old one.
+const TAKEN_UP: f64 = 1.0 / 3.0;
 
-/// The uncommitted change to one file.
-struct Edit {
-    path: String,
-    digest: Option<String>,
-    added: HashSet<String>,
-    removed: HashSet<String>,
-}
-
-fn lines(version: &Version) -> HashSet<String> {
-    let lines = version.text.iter().flat_map(|text| text.lines());
-    lines.map(str::trim).filter(|line| !line.is_empty()).map(str::to_owned).collect()
-}
-
-impl Edit {
-    /// An edit is often carried a little further before it is committed, so half of it is enough.
-    fn is_in(&self, version: &Version) -> bool {
-        let has_most = || {
-            let there = lines(version);
-            match self.added.is_empty() {
-                false => self.added.intersection(&there).count() * 2 >= self.added.len(),
-                true => !self.removed.is_empty() && self.removed.difference(&there).count() * 2 >= self.removed.len(),
-            }
-        };
-        version.digest == self.digest || (version.text.is_some() && has_most())
-    }
-
-    fn is_at(&self, blobs: &Blobs, commit: &str) -> Result<bool> {
-        let tree = Snapshot::clean(Position { commit: Some(commit.to_owned()), branch: None });
-        Ok(self.is_in(&version(blobs, &tree, &self.path)?))
-    }
-
-    fn came_with(&self, blobs: &Blobs, commit: &str) -> Result<bool> {
-        Ok(self.is_at(blobs, commit)? && !self.is_at(blobs, &format!("{commit}^"))?)
-    }
+#[derive(Clone, Copy)]
+pub enum Tree<'a> {
+    Commit(&'a str),
+    Snapshot(&'a Snapshot),
+    Folder(&'a Path),
 }
 
 impl View<'_> {
-    pub(super) fn are_edits_left_behind(&self, asking: &TreeRef, failing: &TreeRef) -> Result<bool> {
-        let is_put_aside = match asking.worktree == failing.worktree {
-            true => self.are_stashed(asking, failing)?,
-            false => self.are_still_uncommitted(failing)?,
-        };
-        Ok(is_put_aside || self.are_committed_elsewhere(&asking.position, failing)?)
-    }
-
-    /// The branch's next commit, if that changed any of the edited files. Else the tree's own.
-    pub(super) fn work_of_tree(&self, failing: &TreeRef) -> Result<Position> {
-        let work = self.work_of(&failing.snapshot, &failing.position)?;
-        let commits = failing.position.commit.as_ref().zip(work.commit.as_ref());
-        let Some((base, next)) = commits.filter(|(base, next)| base != next) else { return Ok(work) };
-        let has_edits = self.remembered(None, (&failing.snapshot, next), || {
-            let edited = self.read(|memory| memory.snapshot(&failing.snapshot))?.unwrap_or_default().dirty;
-            let changed = self.look.git.attempt(["diff-tree", "-r", "--name-only", "-z", base, next])?;
-            let is_edited = |path: &[u8]| edited.iter().any(|file| file.path.as_bytes() == path);
-            Ok(!changed.status.success() || fields(&changed.stdout).any(is_edited))
-        })?;
-        Ok(if has_edits { work } else { failing.position.clone() })
-    }
-
-    /// None for an imported failure, which comes without its snapshot.
-    fn edits(&self, blobs: &Blobs, failing: &TreeRef) -> Result<Vec<Edit>> {
-        let Some(mut tree) = self.read(|memory| memory.snapshot(&failing.snapshot))? else { return Ok(Vec::new()) };
+    /// Tracked files first. None for an imported failure, which comes without its snapshot.
+    pub(super) fn uncommitted_edits(&self, snapshot: &str) -> Result<Arc<Vec<Edit>>> {
+        let key = Key::of((&self.repo.id, snapshot));
+        if let Some(edits) = self.daemon.edits.get(key) {
+            return Ok(edits);
+        }
+        let Some(mut tree) = self.read(|memory| memory.snapshot(snapshot))? else { return Ok(Arc::default()) };
         tree.dirty.sort_by_key(|file| file.untracked);
         let base = Snapshot::clean(tree.position.clone());
-        let edit = |path: &String| {
-            let (before, after) = (version(blobs, &base, path)?, version(blobs, &tree, path)?);
-            let (old, new) = if after.text.is_some() { (lines(&before), lines(&after)) } else { Default::default() };
-            Ok(Edit { path: path.clone(), digest: after.digest, added: &new - &old, removed: &old - &new })
+        let paths = tree.dirty.iter().take(FILES).map(|file| file.path.clone());
+        let edits = Arc::new(self.edits_between(Tree::Snapshot(&base), Tree::Snapshot(&tree), paths)?);
+        self.daemon.edits.put(key, Arc::clone(&edits), edits.iter().map(Edit::bytes).sum());
+        Ok(edits)
+    }
+
+    pub(super) fn edits_between(&self, old: Tree, new: Tree, paths: impl Iterator<Item = String>) -> Result<Vec<Edit>> {
+        let edit = |path: String| {
+            let (before, after) = (self.print_in(old, &path)?, self.print_in(new, &path)?);
+            let change = match Lines::between(&before, &after).filter(|_| !after.0.is_empty()) {
+                Some(lines) => Change::Lines(lines),
+                None => Change::Content(self.digest_in(new, &path)?),
+            };
+            Ok(Edit { path, change })
         };
-        tree.dirty.iter().take(FILES).map(|file| edit(&file.path)).collect()
+        paths.map(edit).collect()
     }
 
-    fn are_stashed(&self, asking: &TreeRef, failing: &TreeRef) -> Result<bool> {
-        for stash in asking.stashes_since(failing) {
-            // Its first parent is where it was made. Git may have collected one that was dropped.
-            let base = self.look.git.answer(["rev-parse", "--verify", "--quiet", &format!("{stash}^")])?;
-            if base.is_none() || base == failing.position.commit {
-                return Ok(true);
-            }
-            let blobs = Blobs::open(self.look.layout(), &self.look.git);
-            for edit in self.edits(&blobs, failing)? {
-                if edit.came_with(&blobs, stash)? {
-                    return Ok(true);
-                }
-            }
-        }
-        Ok(false)
+    pub(super) fn has_taken_up(&self, tree: Tree, edit: &Edit) -> Result<bool> {
+        Ok(self.share_in(tree, edit)? >= TAKEN_UP)
     }
 
-    fn are_still_uncommitted(&self, failing: &TreeRef) -> Result<bool> {
-        let mut folders = self.look.layout().worktrees().into_iter();
-        let Some(folder) = folders.find(|tree| tree.worktree_name() == failing.worktree) else { return Ok(false) };
-        let head = objects::head(&folder, &self.look.git.within(&folder.root))?.commit;
-        let Some(head) = head.filter(|head| Some(head) != failing.position.commit.as_ref()) else { return Ok(true) };
-        let blobs = Blobs::open(self.look.layout(), &self.look.git);
-        for edit in self.edits(&blobs, failing)? {
-            let on_disk = Version::of(paths::read(&folder.root, &edit.path, BLOB_BYTES), &head);
-            if edit.is_in(&on_disk) && !edit.is_at(&blobs, &head)? {
-                return Ok(true);
-            }
-        }
-        Ok(false)
+    /// An edit is often carried a little further before it is committed, so most of it is enough.
+    pub(super) fn came_with(&self, commit: &str, edit: &Edit) -> Result<bool> {
+        Ok(self.share_in(Tree::Commit(commit), edit)? > 0.5
+            && self.share_in(Tree::Commit(&format!("{commit}^")), edit)? <= 0.5)
     }
 
-    fn are_committed_elsewhere(&self, asking: &Position, failing: &TreeRef) -> Result<bool> {
-        let Some((head, base)) = asking.commit.as_ref().zip(failing.position.commit.as_ref()) else { return Ok(false) };
-        let refs = self.look.refs()?;
-        let tips: Vec<_> = refs.local_tips().filter(|tip| tip != head && tip != base).collect();
-        let folders = self.look.layout().worktrees();
-        let heads = folders.iter().filter_map(|folder| fs::read(folder.git_dir.join("HEAD")).ok());
-        let detached: Vec<_> = heads.filter(|head| !head.starts_with(b"ref:")).collect();
-        if tips.is_empty() && detached.is_empty() {
-            return Ok(false);
-        }
-        self.remembered(None, (&failing.snapshot, head, &asking.branch, tips, detached), || {
-            let blobs = Blobs::open(self.look.layout(), &self.look.git);
-            let edits = self.edits(&blobs, failing)?;
-            let commits = self.commits_changing(&edits, base)?;
-            for edit in edits {
-                let mut arrivals = Vec::new();
-                for (commit, branch) in &commits {
-                    if edit.came_with(&blobs, commit)? {
-                        let holder = Position { commit: Some(commit.clone()), branch: branch.clone() };
-                        arrivals.push(self.contains(asking, &holder)?);
-                    }
-                }
-                if !arrivals.is_empty() && !arrivals.contains(&true) {
-                    return Ok(true);
-                }
-            }
-            Ok(false)
+    /// Whether the edit's file differs between two trees.
+    pub(super) fn differs(&self, one: Tree, other: Tree, edit: &Edit) -> Result<bool> {
+        Ok(match edit.change {
+            Change::Lines(_) => self.print_in(one, &edit.path)? != self.print_in(other, &edit.path)?,
+            Change::Content(_) => self.digest_in(one, &edit.path)? != self.digest_in(other, &edit.path)?,
         })
     }
 
-    /// The newest commits beyond `base` that changed the edited files, each with a branch that holds it.
-    fn commits_changing(&self, edits: &[Edit], base: &str) -> Result<Vec<(String, Option<String>)>> {
-        if edits.is_empty() {
-            return Ok(Vec::new());
-        }
-        let (git, base) = (self.look.git.clone().with_deadline(DEADLINE), format!("^{base}"));
-        // Without the refs, `--all` is every worktree's HEAD.
-        let log =
-            "log --no-show-signature --no-follow --full-history --no-merges --source --branches --exclude=refs/* --all";
-        let words = log.split(' ').chain(["--format=%H %S", COMMITS, &base, "--"]).map(OsString::from);
-        let listing = git.answer(words.chain(edits.iter().map(|edit| literal(&edit.path))))?.unwrap_or_default();
-        let commit = |(hash, source): (&str, &str)| (hash.into(), (!source.ends_with("HEAD")).then(|| source.into()));
-        Ok(listing.lines().filter_map(|line| line.split_once(' ')).map(commit).collect())
+    fn share_in(&self, tree: Tree, edit: &Edit) -> Result<f64> {
+        Ok(match &edit.change {
+            Change::Lines(lines) => lines.share_in(&*self.print_in(tree, &edit.path)?),
+            Change::Content(digest) => f64::from(self.digest_in(tree, &edit.path)? == *digest),
+        })
+    }
+
+    /// Empty where there is no such file.
+    fn print_in(&self, tree: Tree, path: &str) -> Result<Arc<Print>> {
+        let print = match tree {
+            Tree::Commit(commit) => self.print_at(&self.blobs(), commit, path)?,
+            Tree::Folder(root) => self.print_on_disk(root, path),
+            Tree::Snapshot(tree) => match (tree.dirty.iter().find(|file| file.path == path), &tree.position.commit) {
+                (Some(file), _) => file
+                    .text
+                    .as_ref()
+                    .and_then(|text| self.cached_print(Key::of(&file.digest), || Some(Print::of(text.as_bytes())))),
+                (None, Some(commit)) => return self.print_in(Tree::Commit(commit), path),
+                (None, None) => None,
+            },
+        };
+        Ok(print.unwrap_or_default())
+    }
+
+    fn digest_in(&self, tree: Tree, path: &str) -> Result<Option<String>> {
+        let clean = |commit: &str| Snapshot::clean(Position { commit: Some(commit.to_owned()), branch: None });
+        let version = match tree {
+            Tree::Commit(commit) => version(&self.blobs(), &clean(commit), path)?,
+            Tree::Snapshot(tree) => version(&self.blobs(), tree, path)?,
+            Tree::Folder(root) => Version::of(paths::read(root, path, BLOB_BYTES), ""),
+        };
+        Ok(version.digest)
     }
 }

@@ -2,12 +2,14 @@
 
 mod describe;
 mod edits;
+mod landing;
 mod namesakes;
 mod naming;
 mod places;
 mod reach;
 mod sequels;
 mod trees;
+mod whereabouts;
 
 use std::{
     cell::{OnceCell, RefCell},
@@ -17,12 +19,17 @@ use std::{
     sync::{Arc, atomic::Ordering},
 };
 
-use hookctl_capture::git::{Guard, Layout, text};
+use hookctl_capture::{
+    git::{Guard, Layout, text},
+    snapshot::Position,
+};
 use hookctl_wire::Result;
 
+pub use self::{edits::Tree, landing::Awaited, whereabouts::Asking};
 use super::{Caller, Daemon};
 use crate::{
     cache::{Key, Version},
+    git::{objects::Blobs, work::Work},
     history::{Effort, History, lineage::Past},
     page::{Page, Pager},
     repos::Repo,
@@ -41,8 +48,10 @@ pub struct View<'a> {
     pub cwd: PathBuf,
     past: OnceCell<Option<Past>>,
     files: OnceCell<Files>,
-    /// What [`Self::contains_tree`] has found.
-    contained: RefCell<HashMap<Key, bool>>,
+    /// What [`Self::work_lacked`] has found.
+    lacked: RefCell<HashMap<Key, Option<Position>>>,
+    /// The lines that one commit has gained over another.
+    gained: RefCell<HashMap<Key, Option<Arc<Work>>>>,
 }
 
 impl<'a> View<'a> {
@@ -57,7 +66,8 @@ impl<'a> View<'a> {
             cwd,
             past: OnceCell::new(),
             files: OnceCell::new(),
-            contained: RefCell::default(),
+            lacked: RefCell::default(),
+            gained: RefCell::default(),
         }
     }
 
@@ -68,6 +78,10 @@ impl<'a> View<'a> {
     pub fn write<T>(&self, act: impl FnOnce(&Memory) -> Sql<T>) -> Result<T> {
         self.repo.has_chores.store(true, Ordering::Relaxed);
         self.repo.store()?.write(act)
+    }
+
+    fn blobs(&self) -> Blobs<'_> {
+        Blobs::open(self.look.layout(), &self.look.git)
     }
 
     pub fn files(&self) -> Result<&Files> {

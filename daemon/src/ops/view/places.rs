@@ -1,6 +1,6 @@
 //! Looks a note's files and lines up in the asking work tree.
 
-use std::{collections::BTreeSet, sync::Arc};
+use std::{collections::BTreeSet, path::Path, sync::Arc};
 
 use hookctl_capture::{
     git::text,
@@ -32,11 +32,18 @@ const CULPRITS: usize = 3;
 impl View<'_> {
     /// `None` if nothing is at that path now.
     fn print(&self, path: &str) -> Option<Arc<Print>> {
-        let full = self.look.root().join(path);
-        let Some(stamp) = Stamp::of(&full) else { return Print::read(self.look.root(), path).map(Arc::new) };
-        let key = Key::of((full, stamp));
+        self.print_on_disk(self.look.root(), path)
+    }
+
+    pub(super) fn print_on_disk(&self, root: &Path, path: &str) -> Option<Arc<Print>> {
+        let full = root.join(path);
+        let Some(stamp) = Stamp::of(&full) else { return Print::read(root, path).map(Arc::new) };
+        self.cached_print(Key::of((full, stamp)), || Print::read(root, path))
+    }
+
+    pub(super) fn cached_print(&self, key: Key, read: impl FnOnce() -> Option<Print>) -> Option<Arc<Print>> {
         self.daemon.prints.get(key).or_else(|| {
-            let print = Arc::new(Print::read(self.look.root(), path)?);
+            let print = Arc::new(read()?);
             self.daemon.prints.put(key, Arc::clone(&print), print.0.len() * 4);
             Some(print)
         })
@@ -88,7 +95,7 @@ impl View<'_> {
             return Ok(self.print(&text(new)).map(|print| (text(new), print)));
         }
         let committed = match &self.look.head()?.commit {
-            Some(head) => self.print_at(&Blobs::open(self.look.layout(), &self.look.git), head, path)?,
+            Some(head) => self.print_at(&self.blobs(), head, path)?,
             None => None,
         };
         let is_deleted = changes.keys().any(|changed| is_within(&text(changed), path));
@@ -115,7 +122,7 @@ impl View<'_> {
             .map(|(_, name, print)| (name, print)))
     }
 
-    fn print_at(&self, blobs: &Blobs, commit: &str, path: &str) -> Result<Option<Arc<Print>>> {
+    pub(super) fn print_at(&self, blobs: &Blobs, commit: &str, path: &str) -> Result<Option<Arc<Print>>> {
         let key = Key::of((commit, path));
         if let Some(print) = self.daemon.prints.get(key) {
             return Ok(Some(print));
@@ -140,7 +147,7 @@ impl View<'_> {
     pub fn culprits(&self, anchor: &Anchor, now: &FileView, base: Option<&str>) -> Result<Vec<String>> {
         let suspects = self.changes_since(&[&now.path, &anchor.path], base)?;
         let Some(last) = suspects.first() else { return Ok(Vec::new()) };
-        let (blobs, empty) = (Blobs::open(self.look.layout(), &self.look.git), Print::default());
+        let (blobs, empty) = (self.blobs(), Print::default());
         let old = anchor.print.as_ref().unwrap_or(&empty);
         if now.state == State::Gone {
             return Ok(Vec::from_iter(self.print_at(&blobs, last, &now.path)?.is_none().then(|| last.clone())));

@@ -1,18 +1,13 @@
 //! Whether one line of work contains another's: by merge, by rebase or by squash.
 
-use std::{collections::HashSet, time::Duration};
-
 use hookctl_capture::snapshot::Position;
 use hookctl_wire::Result;
 
 use super::View;
 use crate::{
     cache::{Key, Version},
-    git::{refs::TRUNKS, work},
-    memory::failure::TreeRef,
+    git::refs::TRUNKS,
 };
-
-pub(super) const DEADLINE: Duration = Duration::from_secs(10);
 
 /// A note made there is about the project, not about whatever is committed next.
 pub(super) fn is_on_trunk(position: &Position) -> bool {
@@ -45,36 +40,7 @@ impl View<'_> {
         Ok(!self.contains(&self.look.position()?, work)?)
     }
 
-    /// Whether the tree `asking` contains the work, committed or not, of the tree `failing`.
-    pub fn contains_tree(&self, asking: &TreeRef, failing: &TreeRef) -> Result<bool> {
-        // A thousand failures mostly share a few trees.
-        let trees = Key::of((&asking.snapshot, &failing.snapshot, &failing.position.commit, &failing.position.branch));
-        if let Some(&verdict) = self.contained.borrow().get(&trees) {
-            return Ok(verdict);
-        }
-        let verdict = !(failing.is_dirty && self.are_edits_left_behind(asking, failing)?) && {
-            let moved = self.branch_that_took(&asking.position, &failing.position)?;
-            self.contains(&asking.position, &moved.map_or_else(|| self.work_of_tree(failing), Ok)?)?
-        };
-        self.contained.borrow_mut().insert(trees, verdict);
-        Ok(verdict)
-    }
-
-    /// Where the failing commit lives on, if its branch has been reset and another still holds it.
-    fn branch_that_took(&self, asking: &Position, failing: &Position) -> Result<Option<Position>> {
-        let commits = failing.commit.as_ref().zip(asking.commit.as_ref()).filter(|_| asking.branch == failing.branch);
-        let Some((commit, head)) = commits else { return Ok(None) };
-        let commit = self.read(|memory| memory.rewritten(commit))?;
-        if self.is_ancestor(&commit, head)? {
-            return Ok(None);
-        }
-        let holders =
-            ["for-each-ref", "--count=1", "--format=%(refname:lstrip=2)", "--contains", &commit, "refs/heads"];
-        let branch = self.look.git.answer(holders)?.filter(|branch| !branch.is_empty());
-        Ok(branch.map(|branch| Position { commit: Some(commit), branch: Some(branch) }))
-    }
-
-    pub(super) fn contains(&self, asking: &Position, work: &Position) -> Result<bool> {
+    pub fn contains(&self, asking: &Position, work: &Position) -> Result<bool> {
         let own_branch = work.branch.as_ref().filter(|_| work.branch == asking.branch);
         let Some(commit) = work.commit.as_ref().filter(|_| own_branch.is_none() || !is_on_trunk(work)) else {
             return Ok(true);
@@ -111,34 +77,5 @@ impl View<'_> {
         let verdict = self.daemon.verdicts.get(key).map_or_else(decide, Ok)?;
         self.daemon.verdicts.put_for(version, key, verdict, 0);
         Ok(verdict)
-    }
-
-    /// Looks for the branch's changed lines among those that `head` has gained since the two parted.
-    fn has_landed(&self, commit: &str, tip: Option<&str>, made: &Position, head: &str) -> Result<bool> {
-        let git = self.shallow_guard()?.git.with_deadline(DEADLINE);
-        let Some(base) = git.answer(["merge-base", commit, head])? else {
-            // Git no longer has the commit, or never had. On a trunk it has been rewritten, and is here in some form.
-            return Ok(is_on_trunk(made) && git.answer(["cat-file", "-e", commit])?.is_none());
-        };
-        // A squash holds the branch as it ended, which may differ much from how it was at the commit.
-        let end = tip.map(str::to_owned).map_or_else(|| self.last_descendant(commit, head), |tip| Ok(Some(tip)))?;
-        let mut ends = [Some(commit), end.as_deref().filter(|&end| end != commit)].into_iter().flatten();
-        // In a partial clone, or past the deadline, it can't be shown to have landed.
-        let landed = ends.find_map(|end| work::landing(&git, &base, commit, end, head).ok()?);
-        self.look.cancel.check()?;
-        landed.iter().try_for_each(|landed| self.write(|memory| memory.add_landing(commit, landed)))?;
-        Ok(landed.is_some())
-    }
-
-    /// The index still has a deleted branch's commits.
-    fn last_descendant(&self, commit: &str, head: &str) -> Result<Option<String>> {
-        let Some((history, _)) = self.indexed(head) else { return Ok(None) };
-        let Some(id) = history.id(commit)? else { return Ok(None) };
-        let mut descendants = HashSet::from([id]);
-        let graph = history.graph();
-        for later in id + 1..graph.len() {
-            descendants.extend(graph.parents(later).iter().any(|parent| descendants.contains(parent)).then_some(later));
-        }
-        descendants.into_iter().max().map(|last| history.db.read(|index| Ok(index.commit(last)?.hash))).transpose()
     }
 }

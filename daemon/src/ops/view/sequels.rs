@@ -48,13 +48,22 @@ impl View<'_> {
         if refs.branch(&found.branch).is_none() {
             found.branch = self.renamed(&found.branch)?.unwrap_or(found.branch);
         }
-        found.next = match refs.branch(&found.branch) {
-            Some(tip) => self.next_on_branch(&commit, tip)?,
-            None => {
-                let next = self.tip_when_left(&found.branch)?.map(|tip| self.next_on_branch(&commit, &tip));
-                Some(next.transpose()?.flatten().unwrap_or(commit))
+        match refs.branch(&found.branch) {
+            Some(tip) => {
+                let later = self.commits_between(&commit, tip)?;
+                found.next = self.first_own(&found.branch, &later)?;
+                // The branch has only been brought up to date, so its work is to follow that.
+                if found.next.is_none() && !later.is_empty() {
+                    found.commit = tip.to_owned();
+                }
             }
-        };
+            None => {
+                let later = self.tip_when_left(&found.branch)?.map(|tip| self.commits_between(&commit, &tip));
+                let later = later.transpose()?.unwrap_or_default();
+                found.next =
+                    Some(self.first_own(&found.branch, &later)?.or(later.into_iter().next()).unwrap_or(commit));
+            }
+        }
         if found != awaited {
             // Where the store can't be written, the answer holds all the same.
             let _ = self.write(|memory| memory.settle_sequel(&awaited, &found));
@@ -62,18 +71,33 @@ impl View<'_> {
         Ok(found)
     }
 
-    fn next_on_branch(&self, commit: &str, tip: &str) -> Result<Option<String>> {
-        let Some((history, tip)) = (tip != commit).then(|| self.indexed(tip)).flatten() else { return Ok(None) };
-        let Some(id) = history.id(commit)? else { return Ok(None) };
-        let next = {
-            let graph = history.graph();
-            graph
-                .first_parents(tip)
-                .take_while(|&later| later > id)
-                .last()
-                .filter(|&next| graph.parents(next).first() == Some(&id))
+    /// The first parents that lead from `commit` to `tip`, oldest first. None if they lead past it.
+    fn commits_between(&self, commit: &str, tip: &str) -> Result<Vec<String>> {
+        let Some((history, tip)) = (tip != commit).then(|| self.indexed(tip)).flatten() else { return Ok(Vec::new()) };
+        let Some(id) = history.id(commit)? else { return Ok(Vec::new()) };
+        let mut later: Vec<_> = history.graph().first_parents(tip).take_while(|&later| later > id).collect();
+        if later.last().is_none_or(|&next| history.graph().parents(next).first() != Some(&id)) {
+            return Ok(Vec::new());
+        }
+        later.reverse();
+        history.db.read(|index| later.iter().map(|&id| Ok(index.commit(id)?.hash)).collect())
+    }
+
+    /// The first of these commits that didn't come to the branch from a trunk.
+    fn first_own(&self, branch: &str, commits: &[String]) -> Result<Option<String>> {
+        if commits.is_empty() || TRUNKS.contains(&branch) {
+            return Ok(commits.first().cloned());
+        }
+        let (refs, log) = (self.look.refs()?, self.reflog(&format!("refs/heads/{branch}"))?);
+        let mut from_trunk = 0;
+        for tip in refs.trunk_tips() {
+            // A trunk that has one of them has all before it.
+            from_trunk = from_trunk.max(commits.partition_point(|commit| self.is_ancestor(commit, tip) == Ok(true)));
+        }
+        let is_made_here = |commit: &str| {
+            moves(&log).any(|(_, hash, how)| hash == commit && (how.starts_with("commit") || how.starts_with("cherry")))
         };
-        next.map(|next| history.db.read(|index| Ok(index.commit(next)?.hash))).transpose()
+        Ok(commits[..from_trunk].iter().find(|commit| is_made_here(commit)).or(commits.get(from_trunk)).cloned())
     }
 
     /// Each move as `REF HASH MESSAGE`, newest first.

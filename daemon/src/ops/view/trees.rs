@@ -79,7 +79,7 @@ impl View<'_> {
             let commits = self.look.git.answer(["rev-list".into(), format!("-{COMMITS}")].into_iter().chain(range))?;
             change.commits = commits.unwrap_or_default().lines().map(str::to_owned).collect();
         }
-        let blobs = Blobs::open(self.look.layout(), &self.look.git);
+        let blobs = self.blobs();
         while let Some(oldest) = change.commits.last()
             && self.only_records(&blobs, oldest, old)?
         {
@@ -131,7 +131,7 @@ impl View<'_> {
 
     /// Whether a file of that tree holds the word; `None` if its text isn't known.
     pub fn mentions(&self, tree: &Snapshot, path: &str, word: &str) -> Result<Option<bool>> {
-        let version = version(&Blobs::open(self.look.layout(), &self.look.git), tree, path)?;
+        let version = version(&self.blobs(), tree, path)?;
         Ok(version.digest.map_or(Some(false), |_| version.text.map(|text| text.contains(word))))
     }
 }

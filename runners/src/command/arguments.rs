@@ -7,8 +7,15 @@ pub type Harmless = &'static str;
 
 const ANY: Harmless = "-- -q -qq -v -vv -vvv --quiet --verbose --silent --color --colors --no-color";
 pub const MAKE: Harmless = "-j -j= -k -s -B --keep-going --no-print-directory";
+/// These leave nothing out unless a test fails. PHPUnit's other `--stop-on-` flags also stop at a skip or a warning.
+const FAIL_FAST: &str =
+    "--exitfirst --maxfail --max-fail --bail -failfast --failfast --fail-fast --stop-on-failure --stop-on-error";
 
 pub fn is_whole(arguments: &[&str], harmless: Harmless) -> bool {
+    let is_harmless = |word: &str| is_among(word, harmless) || is_among(word, ANY);
+    let is_cluster = |word: &str| {
+        word.len() > 2 && word.starts_with('-') && word.chars().skip(1).all(|c| is_harmless(&format!("-{c}")))
+    };
     let mut arguments = arguments.iter().peekable();
     while let Some(argument) = arguments.next() {
         let valued = || harmless.split_whitespace().filter_map(|flag| flag.strip_suffix('='));
@@ -16,19 +23,27 @@ pub fn is_whole(arguments: &[&str], harmless: Harmless) -> bool {
             |flag: &str| argument.strip_prefix(flag).is_some_and(|value| value.starts_with('=') || flag.len() == 2);
         if valued().any(|flag| flag == *argument) {
             arguments.next_if(|value| !value.starts_with('-'));
-        } else if !is_among(argument, harmless) && !is_among(argument, ANY) && !valued().any(attached) {
+        } else if is_among(text::before(argument, "="), FAIL_FAST) {
+            arguments.next_if(|count| count.parse::<u32>().is_ok());
+        } else if !is_harmless(argument) && !is_cluster(argument) && !valued().any(attached) {
             return false;
         }
     }
     true
 }
 
-pub fn stops_early(arguments: &[&str]) -> bool {
-    let flags =
-        ["--maxfail", "--exitfirst", "--bail", "-failfast", "--failfast", "--fail-fast", "--stop-on-", "--max-fail"];
-    let has_x =
-        |word: &str| word.strip_prefix('-').is_some_and(|f| f.contains('x') && f.chars().all(|c| "xvsql".contains(c)));
-    arguments.iter().any(|word| text::starts_with_any(word, &flags) || has_x(word))
+pub fn stops_early(tool: Option<&str>, arguments: &[&str]) -> bool {
+    let letter = match tool {
+        Some("unittest") => 'f',
+        Some("jest" | "mocha") => 'b',
+        _ => 'x',
+    };
+    let is_short = |flags: &str| flags.contains(letter) && flags.chars().all(|c| c == letter || "bilqsv".contains(c));
+    arguments.iter().any(|word| {
+        is_among(text::before(word, "="), FAIL_FAST)
+            || word.starts_with("--stop-on-")
+            || word.strip_prefix('-').is_some_and(is_short)
+    })
 }
 
 /// The arguments that are neither flags nor the value of one among `valued`.

@@ -11,10 +11,10 @@ const CARGO: Harmless = "--workspace --all --all-features --no-fail-fast --locke
     --retries= --status-level= --final-status-level= --failure-output= --success-output=";
 const CARGO_CHECK: Harmless = "--workspace --all --all-features --all-targets --locked --offline --release \
     --keep-going --color= -j= --jobs= --message-format= -D= -W=";
-const PYTEST: Harmless = "-s -l -ra -rA -rf -rs -rfE -sv -vs --tb= -r= -n= --color= --capture= --durations= \
+const PYTEST: Harmless = "-s -l -x -ra -rA -rf -rs -rfE --tb= -r= -n= --color= --capture= --durations= \
     --junitxml= --junit-xml= --no-header --disable-warnings --showlocals --cov --cov-report= --timeout= --reruns= \
     --ff --strict-markers";
-const JEST: Harmless = "--ci --coverage --runInBand -i --no-cache --forceExit --detectOpenHandles --maxWorkers= \
+const JEST: Harmless = "--ci --coverage --runInBand -i -b --no-cache --forceExit --detectOpenHandles --maxWorkers= \
     -w= --reporters= --watchAll=false --passWithNoTests";
 const VITEST: Harmless = "run --run --coverage --reporter= --outputFile= --retry= --no-watch --passWithNoTests";
 const JVM: Harmless = "clean test check verify build package install compile assemble -B -o -e -fae -ntp \
@@ -34,7 +34,7 @@ pub fn recognise(words: &[String]) -> Option<Invocation> {
     let found = studied(name, &arguments).or_else(|| {
         let (purpose, whole_suite) = tasks::task(name, &arguments)
             .or_else(|| Some((others::purpose(name, &arguments).or_else(|| tasks::script(first))?, false)))?;
-        Some(invocation(None, purpose, whole_suite, stops_early(&arguments)))
+        Some(invocation(None, purpose, whole_suite, stops_early(None, &arguments)))
     })?;
     Some(Invocation { cd, ..found })
 }
@@ -59,7 +59,7 @@ fn studied(name: &str, arguments: &[&str]) -> Option<Invocation> {
         },
         ("rustc", rest) if has_source(rest) => (Some("rustc"), Build, rest, ""),
         ("pytest" | "py.test", rest) => (Some("pytest"), Test, rest, PYTEST),
-        ("unittest", rest) => (Some("unittest"), Test, rest, "discover -b --buffer --locals"),
+        ("unittest", rest) => (Some("unittest"), Test, rest, "discover -b -f --buffer --locals"),
         ("manage.py" | "django-admin", ["test", rest @ ..]) => (Some("unittest"), Test, rest, "--keepdb --noinput"),
         ("tox" | "nox" | "prove", rest) => (None, Test, rest, ""),
         ("mypy", rest) => (Some("mypy"), Lint, rest, ". --strict --pretty"),
@@ -69,7 +69,7 @@ fn studied(name: &str, arguments: &[&str]) -> Option<Invocation> {
         | ("biome", ["check" | "lint", rest @ ..]) => (None, Lint, rest, ". ./..."),
         ("jest", rest) => (Some("jest"), Test, rest, JEST),
         ("vitest", rest) => (Some("vitest"), Test, rest, VITEST),
-        ("mocha", rest) => (Some("mocha"), Test, rest, "--exit --reporter= -R= --timeout="),
+        ("mocha", rest) => (Some("mocha"), Test, rest, "-b --exit --reporter= -R= --timeout="),
         ("node" | "tsx", rest) if rest.contains(&"--test") => {
             (Some("node-test"), Test, rest, "--test --test-reporter=")
         }
@@ -96,10 +96,7 @@ fn studied(name: &str, arguments: &[&str]) -> Option<Invocation> {
     };
     // Without `./...`, Go takes one package.
     let whole_suite = is_whole(rest, harmless) && (name != "go" || rest.contains(&"./..."));
-    let stops_early = stops_early(rest)
-        || tool == Some("unittest") && rest.contains(&"-f")
-        || name == "mocha" && rest.contains(&"-b");
-    Some(invocation(tool, purpose, whole_suite, stops_early))
+    Some(invocation(tool, purpose, whole_suite, stops_early(tool, rest)))
 }
 
 fn invocation(tool: Option<&'static str>, purpose: Purpose, whole_suite: bool, stops_early: bool) -> Invocation {

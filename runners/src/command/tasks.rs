@@ -30,7 +30,9 @@ pub fn task(runner: &str, arguments: &[&str]) -> Option<(Purpose, bool)> {
         .copied()
         .filter(|word| !(is_among(word, plain) && (names.contains(word) || word.starts_with("run"))))
         .collect();
-    Some((purpose, is_among(runner, PLAIN_RUNNERS) && is_whole(&rest, if is_make { MAKE } else { SCRIPT })))
+    // A target after a bare `-j` would pass for its value.
+    let is_plain = is_among(runner, PLAIN_RUNNERS) && names.iter().all(|name| is_among(name, plain));
+    Some((purpose, is_plain && is_whole(&rest, if is_make { MAKE } else { SCRIPT })))
 }
 
 /// A script's name says less than a task's: `build_index.py` builds no code, and `load_test_data.sh` tests nothing.

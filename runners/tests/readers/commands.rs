@@ -146,3 +146,19 @@ fn the_parts_that_hookctl_records_itself_are_listed() {
         assert_eq!(found.recorded_parts, parts, "{line}");
     }
 }
+
+#[test]
+fn stopping_at_a_failure_does_not_narrow_a_run() {
+    let whole = "pytest -x, pytest -xvs, pytest -q --maxfail=2, pytest --maxfail 2, pytest --exitfirst, jest --bail,
+        jest -b, vitest run --bail 1, mocha -b, go test -failfast ./..., python -m unittest -fv, rspec --fail-fast,
+        phpunit --stop-on-failure, ctest --stop-on-failure, cargo nextest run --max-fail 3, npm test -- --bail";
+    let narrow = "pytest -x test_a.py, pytest -x -k a, mocha --bail test/a.js, jest --bail cart, go test -failfast,
+        phpunit --stop-on-skipped, gradle build -x check, just test -x";
+    for (list, whole_suite) in [(whole, true), (narrow, false)] {
+        for line in lines(list) {
+            assert_eq!(classify(line).map(|it| (it.whole_suite, it.stops_early)), Some((whole_suite, true)), "{line}");
+        }
+    }
+    assert!(!classify("python -m unittest -b").unwrap().stops_early);
+    assert!(!classify("pytest -xkslow").unwrap().whole_suite && !classify("make -j test-unit").unwrap().whole_suite);
+}

@@ -73,7 +73,9 @@ fn recorded_parts(command_line: &str, depth: u8) -> Vec<String> {
             let literal = words.iter().take_while(|word| !word.contains(['$', '`', '*', '?', '[', '{', '~']));
             vec![literal.map(|word| quote(word)).collect::<Vec<_>>().join(" ")]
         }
-        (None, words) => wrappers::script(words).map_or_else(Vec::new, |script| recorded_parts(script, depth + 1)),
+        (None, words) => wrappers::script(words)
+            .or(wrappers::substitution(&command.words))
+            .map_or_else(Vec::new, |script| recorded_parts(script, depth + 1)),
     };
     commands.iter().flat_map(parts).collect()
 }
@@ -109,6 +111,9 @@ fn classify_within(command_line: &str, depth: u8) -> Option<Invocation> {
 }
 
 fn simple(command: &Simple, depth: u8) -> Option<Invocation> {
+    if let Some(script) = wrappers::substitution(&command.words) {
+        return Some(Invocation { output_filtered: true, ..classify_within(script, depth + 1)? });
+    }
     let (words, via_hookctl) = wrappers::without_prefixes(&command.words);
     let mut invocation = match wrappers::script(words) {
         Some(script) => classify_within(script, depth + 1)?,
@@ -116,10 +121,9 @@ fn simple(command: &Simple, depth: u8) -> Option<Invocation> {
             let runner = wrappers::without_launchers(words);
             let (mut invocation, launchers) = (programs::recognise(runner)?, &words[..words.len() - runner.len()]);
             invocation.normalized = words.iter().map(|word| quote(word)).collect::<Vec<_>>().join(" ");
-            let folder = wrappers::value_of("--directory", launchers);
+            let folder = wrappers::folder(launchers);
             invocation.cd = invocation.cd.map(|inner| within(folder, &inner)).or(folder.map(str::to_owned));
-            invocation.whole_suite &=
-                ["--project", "--package"].iter().all(|flag| wrappers::value_of(flag, launchers).is_none());
+            invocation.whole_suite &= !wrappers::may_narrow(launchers);
             invocation
         }
     };

@@ -23,7 +23,8 @@ const JVM: Harmless = "clean test check verify build package install compile ass
 pub fn recognise(words: &[String]) -> Option<Invocation> {
     let (first, rest) = words.split_first()?;
     let mut arguments: Vec<_> = rest.iter().map(String::as_str).filter(|word| !word.starts_with('+')).collect();
-    let name = text::before(program(first), "@");
+    // A package's own file stands for its program: `node_modules/jest/bin/jest.js`.
+    let name = text::before(program(first), if first.contains("node_modules/") { "." } else { "@" });
     if inert::runs_nothing(name, &arguments) {
         return None;
     }

@@ -56,7 +56,9 @@ pub fn split(line: &str) -> Option<Vec<Simple>> {
             }
             _ => {
                 let (word, after) = word(rest)?;
-                text.push_str(word);
+                // shlex would split `$(sysctl -n hw.ncpu)` at its spaces.
+                let is_split = word.contains(['(', '`']) && shlex::split(word).is_some_and(|parts| parts.len() > 1);
+                text.push_str(&if is_split { quote(word) } else { word.into() });
                 rest = after;
                 continue;
             }

@@ -17,8 +17,17 @@ pub fn task(runner: &str, arguments: &[&str]) -> Option<(Purpose, bool)> {
         _ => return None,
     };
     let is_make = matches!(runner, "make" | "gmake" | "ninja");
-    let names = operands(arguments, "-C -f --prefix --filter -F --workspace -w --cwd --dir workspace").filter(|word| {
-        !word.contains('=') && word.parse::<u32>().is_err() && !is_among(word, "run-script run-many affected workspace")
+    let valued = match runner {
+        "npm" => "-C --prefix --workspace -w",
+        _ => "-C -f --prefix --filter -F --workspace --cwd --dir workspace",
+    };
+    let is_count = |word: &str| {
+        word.parse::<u32>().is_ok()
+            || (word.starts_with(['$', '`'])
+                && arguments.windows(2).any(|pair| is_among(pair[0], "-j --jobs -l") && pair[1] == word))
+    };
+    let names = operands(arguments, valued).filter(|word| {
+        !word.contains('=') && !is_count(word) && !is_among(word, "run-script run-many affected workspace")
     });
     // To make, `run` is a target like any other.
     let names: Vec<_> = if is_make { names.collect() } else { names.filter(|name| *name != "run").take(1).collect() };
@@ -84,7 +93,7 @@ fn task_purpose(name: &str) -> Option<Purpose> {
         || (has("check") && has("type fmt format formatting prettier style"))
     {
         Some(Lint)
-    } else if has("test tests spec specs e2e unittest unittests pytest coverage")
+    } else if has("test tests spec specs e2e unittest unittests pytest jest vitest mocha rspec phpunit coverage")
         || matches!(parts[..], ["t" | "check" | "ci" | "verify"])
     {
         Some(Test)

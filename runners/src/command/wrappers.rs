@@ -1,6 +1,12 @@
 //! Looks through the programs whose job is to start another.
 
 use super::arguments::is_among;
+use crate::text;
+
+/// The launchers' flags that take a value.
+const VALUED: &str = "-p -n -e -f -d -C -F -W -X --with --with-requirements --with-editable --extra --group --only-group \
+    --no-group --python --index --index-url --project --directory --dir --cwd --package --filter --workspace --env-file \
+    --from --name --prefix --environment --source --rcfile --include --omit --data-file --concurrency --reporter";
 
 /// The program's name without its folder.
 pub fn program(word: &str) -> &str {
@@ -15,10 +21,8 @@ pub fn without_prefixes(mut words: &[String]) -> (&[String], bool) {
             _ if is_assignment(first) => rest,
             "{" | "!" | "do" | "then" | "if" | "exec" | "nohup" => rest,
             "command" if rest.first().is_some_and(|word| !word.starts_with('-')) => rest,
-            "env" | "time" | "nice" | "stdbuf" | "xvfb-run" | "sudo" => after_flags(rest, &["-u", "-n"]),
-            "timeout" | "gtimeout" => {
-                after_flags(rest, &["-k", "-s", "--signal", "--kill-after"]).get(1..).unwrap_or(&[])
-            }
+            "env" | "time" | "nice" | "stdbuf" | "xvfb-run" | "sudo" => after_flags(rest, "-u -n"),
+            "timeout" | "gtimeout" => after_flags(rest, "-k -s --signal --kill-after").get(1..).unwrap_or(&[]),
             _ => {
                 let Some(command) = after_hookctl_run(words) else { break };
                 via_hookctl = true;
@@ -37,8 +41,8 @@ pub fn given_to_hookctl(words: &[String]) -> Option<&[String]> {
 
 fn after_hookctl_run(words: &[String]) -> Option<&[String]> {
     let (_, rest) = words.split_first().filter(|(first, _)| program(first) == "hookctl")?;
-    let (_, rest) = after_flags(rest, &["--repo"]).split_first().filter(|(run, _)| *run == "run")?;
-    Some(after_flags(rest, &["--repo", "--agent"]))
+    let (_, rest) = after_flags(rest, "--repo").split_first().filter(|(run, _)| *run == "run")?;
+    Some(after_flags(rest, "--repo --agent"))
 }
 
 /// The assignments among `prefixes` that may change which tests run, or what they run against.
@@ -50,7 +54,7 @@ pub fn telling_variables(prefixes: &[String]) -> impl DoubleEndedIterator<Item =
 }
 
 /// From `--flag VALUE` or `--flag=VALUE`.
-pub fn value_of<'a>(flag: &str, words: &'a [String]) -> Option<&'a str> {
+fn value_of<'a>(flag: &str, words: &'a [String]) -> Option<&'a str> {
     words.iter().enumerate().find_map(|(at, word)| match word.strip_prefix(flag)? {
         "" => words.get(at + 1).map(String::as_str),
         attached => attached.strip_prefix('='),
@@ -67,40 +71,37 @@ pub fn script(words: &[String]) -> Option<&str> {
     rest.get(options.position(is_c)? + 1).map(String::as_str)
 }
 
+/// The script of `NAME=$(SCRIPT)`, where that is all that a command does.
+pub fn substitution(words: &[String]) -> Option<&str> {
+    let (_, value) = words.last().filter(|_| without_prefixes(words).0.is_empty())?.split_once('=')?;
+    value.strip_prefix("$(")?.strip_suffix(')')
+}
+
 /// Drops what picks an environment or an interpreter: `uv run`, `npx`, `python -m`, `bundle exec`, `bash` and their like.
 pub fn without_launchers(mut words: &[String]) -> &[String] {
     const PACKAGED: &str = "jest vitest mocha tsc vue-tsc eslint prettier biome playwright cypress vite next turbo nx";
     let is_task = |word: &str| word.contains(':') || is_among(word, "test tests check lint typecheck build");
-    let valued = [
-        "--with",
-        "--extra",
-        "--group",
-        "--python",
-        "--project",
-        "--directory",
-        "--package",
-        "--env-file",
-        "--from",
-        "-p",
-        "-n",
-        "-e",
-        "-W",
-        "-X",
-        "-d",
-    ];
     while let [first, rest @ ..] = words {
-        let second = rest.first().map_or("", String::as_str);
-        words = match (program(first), second) {
-            ("hatch" | "pdm" | "pipenv" | "pixi" | "rye", "run") if rest.get(1).is_some_and(|it| is_task(it)) => break,
-            ("uv" | "poetry" | "pipenv" | "pdm" | "hatch" | "rye" | "pipx" | "pixi" | "conda" | "coverage", "run")
-            | ("bundle" | "npm" | "pnpm" | "yarn" | "composer", "exec")
+        let launcher = program(first);
+        let own = after_flags(rest, if launcher == "npm" { "-w --workspace --prefix" } else { VALUED });
+        let (verb, operands) = own.split_first().map_or(("", own), |(verb, operands)| (verb.as_str(), operands));
+        words = match (launcher, verb) {
+            ("hatch" | "pdm" | "pipenv" | "pixi" | "rye", "run") if operands.first().is_some_and(|it| is_task(it)) => {
+                break;
+            }
+            ("uv" | "poetry" | "pipenv" | "pdm" | "hatch" | "rye" | "pipx" | "pixi" | "coverage", "run")
+            | ("conda" | "mamba" | "micromamba" | "dotenv" | "dotenvx", "run")
+            | ("bundle" | "npm" | "pnpm" | "yarn" | "composer" | "asdf" | "pyenv" | "rbenv", "exec")
             | ("pnpm" | "yarn", "dlx")
-            | ("bun", "x") => after_flags(&rest[1..], &valued),
-            ("npx" | "bunx" | "pnpx" | "uvx" | "c8" | "nyc" | "php", _) => after_flags(rest, &valued),
-            ("pnpm" | "yarn" | "bun", tool) if is_among(tool, PACKAGED) => rest,
+            | ("bun", "x") => after_flags(operands, VALUED),
+            ("mise", "exec" | "x") => &operands[operands.iter().take_while(|word| *word != "--").count()..],
+            ("docker" | "podman", "compose") => in_service(operands),
+            ("docker-compose" | "podman-compose", _) => in_service(rest),
+            ("npx" | "bunx" | "pnpx" | "uvx" | "c8" | "nyc" | "php" | "dotenv" | "--", _) => own,
+            ("pnpm" | "yarn" | "bun", tool) if is_among(tool, PACKAGED) => own,
             // With `-n` or `-c`, they only check the script's syntax.
             ("sh" | "bash" | "zsh" | "dash" | "node" | "tsx" | "ts-node" | "ruby" | "perl", _) => {
-                let script = after_flags(rest, &["-o", "-eo", "-euo", "-I"]);
+                let script = after_flags(rest, "-o -eo -euo -I");
                 let flags = &rest[..rest.len() - script.len()];
                 if flags.iter().any(|flag| is_among(flag, "-n -c --check --test"))
                     || script.iter().any(|it| it == "--test")
@@ -110,20 +111,39 @@ pub fn without_launchers(mut words: &[String]) -> &[String] {
                 script
             }
             ("cross-env", _) => without_prefixes(rest).0,
-            (name, _) if name.trim_end_matches(|c: char| c.is_ascii_digit() || c == '.') == "python" => {
-                after_flags(rest, &valued)
-            }
+            (name, _) if name.trim_end_matches(|c: char| c.is_ascii_digit() || c == '.') == "python" => own,
             _ => break,
         };
     }
     words
 }
 
-fn after_flags<'a>(mut words: &'a [String], valued: &[&str]) -> &'a [String] {
+/// The command of `docker compose exec SERVICE COMMAND`, or of `run`.
+fn in_service(words: &[String]) -> &[String] {
+    let valued = "-f --file -p --project-name --profile --env-file -e --env -u --user -w --workdir -v --volume --name";
+    match after_flags(words, valued) {
+        [verb, rest @ ..] if is_among(verb, "exec run") => after_flags(rest, valued).get(1..).unwrap_or(&[]),
+        _ => &[],
+    }
+}
+
+/// The folder that launchers change to.
+pub fn folder(launchers: &[String]) -> Option<&str> {
+    ["--directory", "--dir", "--cwd", "-C"].iter().find_map(|flag| value_of(flag, launchers))
+}
+
+/// Whether launchers choose a package, a container or variables, and with them which tests run.
+pub fn may_narrow(launchers: &[String]) -> bool {
+    const CHOOSING: &str = "--project --package --filter -F -r --recursive --workspace --workspaces -w --prefix \
+        compose docker-compose podman-compose dotenv dotenvx";
+    launchers.iter().any(|word| is_among(program(text::before(word, "=")), CHOOSING))
+}
+
+fn after_flags<'a>(mut words: &'a [String], valued: &str) -> &'a [String] {
     while let [flag, rest @ ..] = words
         && flag.starts_with('-')
     {
-        words = if valued.contains(&&**flag) { rest.get(1..).unwrap_or(&[]) } else { rest };
+        words = if is_among(flag, valued) { rest.get(1..).unwrap_or(&[]) } else { rest };
     }
     words
 }

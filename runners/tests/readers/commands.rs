@@ -162,3 +162,51 @@ fn stopping_at_a_failure_does_not_narrow_a_run() {
     assert!(!classify("python -m unittest -b").unwrap().stops_early);
     assert!(!classify("pytest -xkslow").unwrap().whole_suite && !classify("make -j test-unit").unwrap().whole_suite);
 }
+
+#[test]
+fn launchers_are_looked_through_whatever_flags_they_take() {
+    let whole = "uv -q run pytest, uv --directory . run pytest, uv run --with-requirements r.txt pytest,
+        coverage run --source app -m pytest, micromamba run -n env pytest, mise exec -- pytest,
+        mise x python@3.12 -- pytest, poetry -C api run pytest";
+    let narrow = "docker compose exec web pytest, docker compose -f ci.yml run --rm -e A=1 web python -m pytest,
+        docker-compose exec -T web pytest, dotenv run -- pytest, uv --project api run pytest";
+    for (list, whole_suite) in [(whole, true), (narrow, false)] {
+        for line in lines(list) {
+            let found = classify(line).map(|it| (it.tool, it.whole_suite));
+            assert_eq!(found, Some((Some("pytest"), whole_suite)), "{line}");
+        }
+    }
+    for (line, tool, purpose, whole_suite) in [
+        ("pnpm --filter web exec vitest run", Some("vitest"), Purpose::Test, false),
+        ("npm -w web exec -- vitest run", Some("vitest"), Purpose::Test, false),
+        ("pnpm -C . exec tsc --noEmit", Some("tsc"), Purpose::Build, true),
+        ("dotenv -e .env.test -- jest", Some("jest"), Purpose::Test, false),
+        ("node --experimental-vm-modules node_modules/jest/bin/jest.js", Some("jest"), Purpose::Test, true),
+        ("pnpm -w test", None, Purpose::Test, false),
+        ("npm -w web test", None, Purpose::Test, false),
+        ("yarn run jest", None, Purpose::Test, false),
+        ("yarn workspace web jest", None, Purpose::Test, false),
+        ("npm run vitest", None, Purpose::Test, false),
+        ("make -j $(nproc)", None, Purpose::Build, true),
+        ("make -j $(sysctl -n hw.ncpu) test", None, Purpose::Test, true),
+    ] {
+        let found = classify(line).map(|it| (it.tool, it.purpose, it.whole_suite));
+        assert_eq!(found, Some((tool, purpose, whole_suite)), "{line}");
+    }
+    assert_eq!(classify("pnpm -C web exec tsc").unwrap().cd.as_deref(), Some("web"));
+    let others = "pnpm -w add jest, npm install jest, yarn workspace web add vitest, uv -q add pytest, make $TARGET,
+        docker compose up pytest, docker compose exec pytest ls, docker compose logs web pytest, mise exec pytest";
+    lines(others).for_each(|line| assert_eq!(classify(line), None, "{line}"));
+}
+
+#[test]
+fn a_run_whose_output_goes_to_a_variable_is_filtered() {
+    for line in ["out=$(pytest -k 'a or b' 2>&1); echo \"$out\"", "if out=\"$(pytest -k 'a or b')\"; then :; fi"] {
+        let found = classify(line).unwrap();
+        assert_eq!((&*found.normalized, found.output_filtered), ("pytest -k 'a or b'", true), "{line}");
+    }
+    assert!(classify("out=$(hookctl run -- pytest)").unwrap().via_hookctl);
+    assert_eq!(classify("out=$(hookctl run -- mypy); pytest").unwrap().recorded_parts, ["mypy"]);
+    assert_eq!(classify("root=$(cd .. && pwd); pytest").unwrap().cd, None);
+    assert_eq!(classify("path=$(which pytest)"), None);
+}

@@ -42,6 +42,18 @@ pub fn run_folder(cwd: &Path, invocation: &Invocation) -> Option<PathBuf> {
         .or_else(|| cwd.ends_with(folder.strip_prefix(".").unwrap_or(folder)).then(|| cwd.to_owned()))
 }
 
+/// Whether all that it ran lies outside the work tree, as a throwaway script does. Nothing would fix such a failure.
+pub fn is_of_outside_files(root: &Path, cwd: &Path, invocation: &Invocation) -> bool {
+    let folder = run_folder(cwd, invocation).unwrap_or_else(|| cwd.to_owned());
+    let is_outside = |source: &String| {
+        let path =
+            if source.starts_with('~') { Home::absolute(Path::new(source)).ok() } else { Some(folder.join(source)) };
+        let may_leave = source.starts_with(['/', '~', '$']) || source.starts_with("../");
+        may_leave && !path.and_then(|path| path.canonicalize().ok()).is_some_and(|path| path.starts_with(root))
+    };
+    !invocation.sources.is_empty() && invocation.sources.iter().all(is_outside)
+}
+
 impl Outcome {
     fn invocation(&self) -> Option<Invocation> {
         self.command.as_deref().and_then(classify)
@@ -94,5 +106,26 @@ fn redact_report(report: &mut Report) {
     }
     for test in report.passes.iter_mut().chain(&mut report.skips) {
         [&mut test.suite, &mut test.name].into_iter().for_each(redact_in_place);
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn files_outside_the_work_tree_are_told_from_its_own() {
+        let root = Path::new(env!("CARGO_MANIFEST_DIR")).canonicalize().unwrap();
+        let is_outside = |line: &str| is_of_outside_files(&root, &root, &classify(line).unwrap());
+        for line in
+            ["python3 /tmp/test_repro.py", "sh ../test.sh", "pytest $TMPDIR/a.py::test_a", "rustc ../src/lib.rs"]
+        {
+            assert!(is_outside(line), "{line}");
+        }
+        let absolute = format!("rustc '{}/src/lib.rs'", root.display());
+        for line in [&absolute, "cd src && rustc ../src/lib.rs", "./test.sh", "python /tmp/test_a.py; pytest", "pytest"]
+        {
+            assert!(!is_outside(line), "{line}");
+        }
     }
 }

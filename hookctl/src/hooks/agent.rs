@@ -13,7 +13,7 @@ use std::{
 
 use hookctl_capture::{
     git::Layout,
-    outcome::{Outcome, run_folder},
+    outcome::{Outcome, is_of_outside_files, run_folder},
     prepare::{self, Input},
     record::Witness,
 };
@@ -111,6 +111,9 @@ fn capture(
 ) -> Option<()> {
     let invocation = classify(command).filter(|invocation| !invocation.via_hookctl)?;
     let (context, layout) = registered(run_folder(&event.cwd, &invocation).as_ref().unwrap_or(&event.cwd))?;
+    if is_of_outside_files(&layout.root, &event.cwd, &invocation) {
+        return None;
+    }
     if env::var_os(DETACHED).is_none() {
         return hand_over(payload);
     }

@@ -38,6 +38,8 @@ pub struct Invocation {
     pub normalized: String,
     /// Where a leading `cd` goes.
     pub cd: Option<String>,
+    /// The script that is run, or the source files that the runner is given. Empty if any runner has neither.
+    pub sources: Vec<String>,
     /// Every runner is started by `hookctl run`.
     pub via_hookctl: bool,
     /// The commands that the line gives to `hookctl run`, runners or not, each up to the first word that a shell may expand.
@@ -154,12 +156,14 @@ fn combine(first: Invocation, next: Invocation, is_chained: bool) -> Invocation 
     let rivals =
         first.purpose == next.purpose && first.tool != next.tool && !first.checks_format && !next.checks_format;
     let is_whole = |part: &Invocation| part.whole_suite || part.checks_format;
+    let sources = [&first.sources[..], &next.sources[..]];
     Invocation {
         tool: main.tool.filter(|_| !rivals),
         purpose: main.purpose,
         whole_suite: main.whole_suite && is_whole(&first) && is_whole(&next) && same_folder,
         stops_early: first.stops_early || next.stops_early,
         normalized: format!("{} && {}{}", first.normalized, step.unwrap_or_default(), next.normalized),
+        sources: if sources.iter().any(|part| part.is_empty()) { Vec::new() } else { sources.concat() },
         via_hookctl: first.via_hookctl && next.via_hookctl,
         recorded_parts: Vec::new(),
         output_filtered: first.output_filtered || next.output_filtered,

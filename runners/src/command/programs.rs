@@ -1,7 +1,7 @@
 //! What each program is for, and which of its arguments leave the suite whole.
 
 use super::Purpose::{Build, Lint, Test};
-use super::arguments::{Harmless, MAKE, is_among, is_whole, stops_early};
+use super::arguments::{Harmless, MAKE, is_among, is_whole, operands, stops_early};
 use super::wrappers::program;
 use super::{Invocation, Purpose, inert, others, tasks};
 use crate::text;
@@ -37,7 +37,15 @@ pub fn recognise(words: &[String]) -> Option<Invocation> {
             .or_else(|| Some((others::purpose(name, &arguments).or_else(|| tasks::script(first))?, false)))?;
         Some(invocation(None, purpose, whole_suite, stops_early(None, &arguments)))
     })?;
-    Some(Invocation { cd, ..found })
+    let is_script = found.tool.is_none() && tasks::script(first).is_some();
+    Some(Invocation { cd, sources: if is_script { vec![first.clone()] } else { sources(&arguments) }, ..found })
+}
+
+fn sources(arguments: &[&str]) -> Vec<String> {
+    const EXTENSIONS: &str = "py js mjs cjs jsx ts tsx rb php sh c cc cpp rs go java";
+    let is_source = |path: &&str| path.rsplit_once('.').is_some_and(|(_, end)| is_among(end, EXTENSIONS));
+    let paths = operands(arguments, "--config --require").map(|word| text::before(word, "::"));
+    paths.filter(is_source).map(str::to_owned).collect()
 }
 
 /// `-C` stands first, before or after the subcommand, and is the same as a `cd`.
@@ -108,6 +116,7 @@ fn invocation(tool: Option<&'static str>, purpose: Purpose, whole_suite: bool, s
         stops_early,
         normalized: String::new(),
         cd: None,
+        sources: Vec::new(),
         via_hookctl: false,
         recorded_parts: Vec::new(),
         output_filtered: false,

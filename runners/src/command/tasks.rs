@@ -63,6 +63,10 @@ pub fn script(path: &str) -> Option<Purpose> {
     let is_plain = parts.len() == 1;
     task_purpose(stem)
         .filter(|purpose| match purpose {
+            // `check.sh` is a project's gate, but `check.py` and `t.js` are what an agent calls a quick experiment.
+            Test if is_plain && is_among(parts[0], "t check verify") => {
+                parts[0] != "t" && matches!(extension, "" | "sh" | "bash")
+            }
             // `test_server.py` is a file of tests, but `test-server.sh` starts a server.
             Test => {
                 is_at_an_end(Test)
@@ -83,8 +87,8 @@ fn is_test_file(name: &str) -> bool {
 fn task_purpose(name: &str) -> Option<Purpose> {
     let parts = parts(name);
     let has = |words| parts.iter().any(|part| is_among(part, words));
-    let chores =
-        "add create delete download fetch gen generate init list make new open remove reset show start stop upload";
+    let chores = "add create db delete download drop fetch gen generate init list make migrate new open prepare remove \
+        reset show start stop upload";
     if has("watch clean install setup update deploy publish serve seed up down")
         || parts.first().is_some_and(|verb| is_among(verb, chores))
     {

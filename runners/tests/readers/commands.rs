@@ -210,3 +210,26 @@ fn a_run_whose_output_goes_to_a_variable_is_filtered() {
     assert_eq!(classify("root=$(cd .. && pwd); pytest").unwrap().cd, None);
     assert_eq!(classify("path=$(which pytest)"), None);
 }
+
+#[test]
+fn experiments_and_database_chores_are_ignored() {
+    let list = "python t.py, node t.js, sh t.sh, python verify.py, python3 check.py, npm run db:migrate:test,
+        npm run migrate:test, rake db:test:prepare";
+    lines(list).for_each(|line| assert_eq!(classify(line), None, "{line}"));
+    for line in lines("./check.sh, scripts/verify, npm t, make check, npm run test:db, python db_test.py") {
+        assert_eq!(classify(line).map(|it| it.purpose), Some(Purpose::Test), "{line}");
+    }
+}
+
+#[test]
+fn the_files_that_a_line_runs_are_listed() {
+    for (line, sources) in [
+        ("PYTHONPATH=. python3 /tmp/test_repro.py data.py", &["/tmp/test_repro.py"][..]),
+        ("pytest /tmp/a.py::test_a --junitxml /tmp/out.xml && ./test.sh", &["/tmp/a.py", "./test.sh"]),
+        ("/opt/venv/bin/pytest -q", &[]),
+        ("jest --config /tmp/jest.config.js", &[]),
+        ("./test.sh; pytest", &[]),
+    ] {
+        assert_eq!(classify(line).unwrap().sources, sources, "{line}");
+    }
+}

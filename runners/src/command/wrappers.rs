@@ -4,9 +4,10 @@ use super::arguments::is_among;
 use crate::text;
 
 /// The launchers' flags that take a value.
-const VALUED: &str = "-p -n -e -f -d -C -F -W -X --with --with-requirements --with-editable --extra --group --only-group \
-    --no-group --python --index --index-url --project --directory --dir --cwd --package --filter --workspace --env-file \
-    --from --name --prefix --environment --source --rcfile --include --omit --data-file --concurrency --reporter";
+const VALUED: &str = "-p -n -e -f -d -C -F -W -X --with --with-requirements --with-editable --extra --group \
+    --only-group --no-group --python --index --index-url --project --directory --dir --cwd --package --filter \
+    --workspace --env-file --from --name --prefix --environment --source --rcfile --include --omit --data-file \
+    --concurrency --reporter";
 
 /// The program's name without its folder.
 pub fn program(word: &str) -> &str {

@@ -17,11 +17,15 @@ pub const MARK: &str = "[REDACTED]";
 pub fn redact(text: &str) -> Cow<'_, str> {
     let lower = text.to_ascii_lowercase();
     let mut secrets: Vec<Range<usize>> = Vec::new();
-    for rule in RULES.iter().filter(|rule| rule.clues.iter().any(|clue| lower.contains(clue))) {
+    let holds = |clue: &&str| if clue.contains(char::is_uppercase) { text } else { &lower }.contains(clue);
+    for rule in RULES.iter().filter(|rule| rule.clues.iter().any(holds)) {
         for found in rule.pattern.captures_iter(text.as_bytes()) {
             let secret = found.iter().flatten().last();
-            secrets
-                .extend(secret.filter(|secret| (rule.confirm)(&found, secret.as_bytes())).map(|secret| secret.range()));
+            secrets.extend(
+                secret
+                    .filter(|secret| (rule.confirm)(&found, secret.as_bytes()))
+                    .map(|secret| without_closing_bracket(text.as_bytes(), secret.range())),
+            );
         }
     }
     if secrets.is_empty() {
@@ -39,6 +43,13 @@ pub fn redact(text: &str) -> Cow<'_, str> {
         done = end;
     }
     Cow::Owned(clean + &text[done..])
+}
+
+/// The last bracket of `test_login[token=a1b2c3]` belongs to the test's name.
+fn without_closing_bracket(text: &[u8], secret: Range<usize>) -> Range<usize> {
+    let before = text[..secret.start].iter().rev().take(100).find(|byte| b"[] \n".contains(byte));
+    let closes = before == Some(&b'[') && text[secret.clone()].ends_with(b"]");
+    secret.start..secret.end - usize::from(closes)
 }
 
 /// The same text however it was saved, without its secrets.

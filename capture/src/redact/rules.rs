@@ -4,19 +4,21 @@ use std::sync::LazyLock;
 
 use regex::bytes::{Captures, Regex, RegexBuilder};
 
-use super::values::{is_hash, is_mixed, is_placeholder, is_plain_password, is_random, is_words};
+use super::values::{
+    is_hash, is_message, is_mixed, is_placeholder, is_plain_password, is_random, is_version, is_words,
+};
 
 /// A pattern whose last group is the secret, and a closer look at each match.
 pub struct Rule {
-    /// Lower-case words, one of which every match holds. Looking for them is far cheaper than compiling the pattern,
-    /// which a short-lived process would otherwise do on every call.
+    /// Words, one of which every match holds; in any case, unless they have a capital. Looking for them is far cheaper
+    /// than compiling the pattern, which a short-lived process would otherwise do on every call.
     pub clues: &'static [&'static str],
     pub pattern: LazyLock<Regex>,
     pub confirm: fn(&Captures, &[u8]) -> bool,
 }
 
 /// What the patterns share.
-const PARTS: [(&str, &str); 5] = [
+const PARTS: [(&str, &str); 6] = [
     // The start of a word. `\b` alone misses one after an underscore, an escape or a colour code.
     (
         "<start>",
@@ -29,6 +31,7 @@ const PARTS: [(&str, &str); 5] = [
                     | (?:api|access|secret|private|account|signing|encryption|master)[_-]?key(?:_base)?
                     | (?:api|access|secret)\x20key )",
     ),
+    ("<unquoted>", r#"[^\s"'`,;&=:\\] (?: [^\s"'`,;&\\] | \\[^\snrt"'] )*"#),
     ("<gap>", r"(?: [\x20\t] | \\t )*"),
     ("<quote>", r#"(?: \\?["'] )"#),
     ("<argument>", r#"<quote>? ([^\s"']{6,})"#),
@@ -41,7 +44,7 @@ fn compile(pattern: &str) -> Regex {
     RegexBuilder::new(&whole).unicode(false).ignore_whitespace(true).build().expect("the patterns are valid")
 }
 
-pub static RULES: [Rule; 14] = [
+pub static RULES: [Rule; 20] = [
     // Tokens that their issuers mark with a prefix.
     Rule {
         clues: &[
@@ -152,16 +155,66 @@ pub static RULES: [Rule; 14] = [
         pattern: LazyLock::new(|| compile(r"<start> mysql(?:dump|admin)?\b[^\n]*? \x20-p <argument>")),
         confirm: is_secret_argument,
     },
+    Rule {
+        clues: &["redis-cli"],
+        pattern: LazyLock::new(|| compile(r"redis-cli\b[^\n;&|]*? \x20(?:-a|--pass)\x20+ <argument>")),
+        confirm: is_secret_argument,
+    },
     // Only flags and a host may come between, since `-p` means much else to other commands.
+    // A `.netrc` line has the same clue.
     Rule {
         clues: &[" login "],
         pattern: LazyLock::new(|| {
             compile(
                 r"<start> (?: docker | podman | buildah | skopeo | oras | registry | az | oc | cf ) \x20login
-                  (?: \x20+ (?: -[^\s;&|]+ (?: \x20+[^\s;&|]+ )? | [\w-]+[.:][^\s;&|]+ | \$[^\s;&|]+ ) )*? \x20+-p[\x20=]* <argument>",
+                  (?: \x20+ (?: -[^\s;&|]+ (?: \x20+[^\s;&|]+ )? | [\w-]+[.:][^\s;&|]+ | \$[^\s;&|]+ ) )*? \x20+-p[\x20=]* <argument>
+                  | \bmachine\x20+\S+ \x20login\x20+\S+ \x20+password\x20+ <argument>",
             )
         }),
         confirm: is_secret_argument,
+    },
+    // A variable that a Dockerfile or code sets, or gives a default.
+    Rule {
+        clues: &["ENV ", "env(", "environ.", "env.fetch(", "process.env."],
+        pattern: LazyLock::new(|| {
+            compile(
+                r"(?: \bENV\x20+ \w*<name> \x20+
+                    | (?i: env | environ\.\w+ | env\.fetch ) \( <quote> \w*<name> <quote>, \x20* (?:default=)? <quote>
+                    | process\.env\.\w*<name> \x20 (?: \|\| | \?\? ) \x20 <quote> ) <argument>",
+            )
+        }),
+        confirm: is_secret_argument,
+    },
+    // SQL.
+    Rule {
+        clues: &["password '", "identified by '", "identified with "],
+        pattern: LazyLock::new(|| {
+            compile(r"(?i: \bpassword | identified (?:\x20with\x20\w+)? \x20by ) \x20' ([^\s',)][^'\n]{5,}) '")
+        }),
+        confirm: |_, password| !is_placeholder(password),
+    },
+    // Names that mean a secret only before a string: `pass` and `auth` are also verdicts and modules.
+    Rule {
+        clues: &["pass: '", "pass: \"", "pass':", "pass\":", "\"auth\":", "auth=("],
+        pattern: LazyLock::new(|| {
+            compile(
+                r#"(?: \bpass (?: :\x20 | ["']:\x20? ) | "auth":\x20? | auth=\( ["'][^"'\n]*["'],\x20? ) ["'] ([^\s"']{6,})"#,
+            )
+        }),
+        confirm: |_, value| !is_placeholder(value) && (is_mixed(value) || is_random(value)),
+    },
+    Rule {
+        clues: &["?key=", "&key=", "sig=", "signature="],
+        pattern: LazyLock::new(|| compile(r"[?&;] (?i: key | sig | [a-z-]*signature ) = ([\w.~+/%-]{16,} =*)")),
+        confirm: |_, value| is_random(value),
+    },
+    // Any of a header's cookies may be the session's.
+    Rule {
+        clues: &["cookie: ", "cookie\": ", "cookie': "],
+        pattern: LazyLock::new(|| {
+            compile(r#"(?i:cookie) ["']?:\x20 ["']? [\w.-]+= ( [^\s;"']* (?: ;\x20? [\w.-]+=[^\s;"']* )* )"#)
+        }),
+        confirm: |_, cookies| cookies.split(|byte| b";=".contains(byte)).any(is_random),
     },
     // In an environment file or on a command line, a value runs to the next space, whatever it holds.
     Rule {
@@ -174,40 +227,50 @@ pub static RULES: [Rule; 14] = [
         confirm: |_, value| !is_placeholder(value) && is_mixed(value),
     },
     // A value assigned to a name that says it is secret. The name may end in a stage or a number, and have a string's type.
+    // A bare value goes on past `&` or `;` unless another assignment follows.
     Rule {
         clues: NAME_CLUES,
         pattern: LazyLock::new(|| {
             compile(
-                r#"(?<word> <name> )
+                r#"(?<lexer> [Uu]nexpected\x20 )? (?<word> <name> )
                    (?<stage> (?: [_-]? (?i: prod(?:uction)? | stag(?:e|ing) | dev | test | qa | live | local | old | new | v?[0-9]+ ) )+ )?
                    (?<sign> (?: <quote>?\]? | \[[0-9]*\] | \*\* ) <gap>
                       (?: (?: :\x20* (?: &'static\x20 | [\w&.]*[<\[]?&? ) | \x20 ) (?i: str | string | bytes ) [>\]?]*
                             (?: \x20?\|\x20?\w+ )* \x20*=
                         | => | := | = | :\*\*\x20 | : | \x20is\x20 ) <gap> )
                    (?: [bu]?\\?"([^"\\\n]+) | [bu]?\\'([^'\\\n]+) | [bu]?'([^'\n]+)
-                     | `? (?<bare> [^\s"'`,;&=:\\] (?: [^\s"'`,;&\\] | \\[^\snrt"'] )* ) )"#,
+                     | `? (?<joined> <unquoted> (?: [&;] [^\s"'`,;&=:\\(\[<]+ )+ ) (?: [\s"'`,] | $ )
+                     | `? (?<bare> <unquoted> ) )"#,
             )
         }),
-        confirm: is_assigned_secret,
+        confirm: |found, value| {
+            let head = value.split(|byte| b"&;".contains(byte)).next().filter(|_| found.name("joined").is_some());
+            is_assigned_secret(found, value) || head.is_some_and(|head| is_assigned_secret(found, head))
+        },
     },
     Rule {
         clues: &["</"],
         pattern: LazyLock::new(|| compile(r"<[\w:.-]* (<name>) > ([^\s<]{6,}) </")),
         confirm: |found, value| !is_placeholder(value) && is_bare_secret(&found[1], value),
     },
-    // A random value that follows such a name in any looser way: after a suffix, another type, a call or a mere space.
+    // A random value that follows such a name, or any key's, more loosely: after a suffix, a type, a call or a space.
     Rule {
         clues: NAME_CLUES,
         pattern: LazyLock::new(|| {
             compile(
-                r#"<name> (?<suffix> [_-][A-Za-z0-9]+ | [A-Z][a-z]+ | [0-9]+ )*
+                r#"(?<word> <name> | _KEY | _key | [a-z]Key ) (?<suffix> [_-][A-Za-z0-9]+ | [A-Z][a-z]+ | [0-9]+ )*
                    (?: [\\"'`*\]]* <gap> (?: (?: :\x20*[^\s=]+\x20 )? = | => | := | : | \| ) \** <gap> (?: [\w:.]+\( )?
                      | <quote>,\x20* | \x20+ (?: is\x20 )? )
-                   (?: [a-z]{0,2} [\#@]? <quote>+ | ` )? ([\w+/] [\w.~+/-]{15,} =*)"#,
+                   (?: [a-z]{0,2} [\#@]? <quote>+ | ` )? (?:base64:)? ([\w+/] [\w.~+/-]{15,} =*)"#,
             )
         }),
         confirm: |found, value| {
-            is_random(value) && !is_hash(value) && !found.name("suffix").is_some_and(|it| is_attribute(it.as_bytes()))
+            let suffix = found.name("suffix");
+            // Prose puts a commit after "token", but hardly after `API_KEY`.
+            let may_be_hash = suffix.is_some() || !is_capitals(&found["word"]);
+            is_random(value)
+                && !(may_be_hash && is_hash(value))
+                && !suffix.is_some_and(|it| is_attribute(it.as_bytes()))
         },
     },
 ];
@@ -218,11 +281,16 @@ fn is_secret_argument(_: &Captures, value: &[u8]) -> bool {
 
 fn is_assigned_secret(found: &Captures, value: &[u8]) -> bool {
     let (name, sign) = (&found["word"], &found["sign"]);
-    if value.len() < 6 || is_placeholder(value) || (name.eq_ignore_ascii_case(b"pwd") && value.starts_with(b"/")) {
+    let is_folder = name.eq_ignore_ascii_case(b"pwd") && (value.starts_with(b"/") || value.starts_with(b"~/"));
+    let is_syntax = found.name("lexer").is_some() && name == b"token" && !is_random(value);
+    if value.len() < 6 || is_placeholder(value) || is_folder || is_syntax {
         return false;
     }
-    let is_telling = holds(name, b"pass") || name.iter().all(|byte| !byte.is_ascii_lowercase());
-    if found.name("bare").is_none() {
+    let is_telling = holds(name, b"pass") || is_capitals(name);
+    if found.name("bare").or(found.name("joined")).is_none() {
+        if (!is_telling && is_version(value)) || (is_message(value) && (!is_telling || holds(value, name))) {
+            return false;
+        }
         // The quote may be the one that closes a prompt, as in `ask("Password: ", "red")`.
         let is_between_strings = [&b", "[..], b") ", b" + "].iter().any(|code| value.starts_with(code));
         return !is_between_strings && (!is_words(value) || (sign != b" is " && is_telling));
@@ -232,7 +300,24 @@ fn is_assigned_secret(found: &Captures, value: &[u8]) -> bool {
     let names_itself = is_words(argument) && holds(argument, name);
     // As in `password2 = password1`.
     let is_sibling = found.name("stage").is_some() && holds(argument, name);
-    !is_code && !is_sibling && (is_bare_secret(name, value) || (sign == b"=" && is_telling && !names_itself))
+    !is_code
+        && !is_sibling
+        && !is_field(name, argument)
+        && (is_bare_secret(name, value) || (sign == b"=" && is_telling && !names_itself))
+}
+
+/// Code that reads the secret from an object: `user1.token`, `form.password1.data`.
+fn is_field(name: &[u8], value: &[u8]) -> bool {
+    let Some(dot) = value.iter().position(|&byte| byte == b'.') else { return false };
+    let is_usual_object = "self this form settings".split(' ').any(|object| object.as_bytes() == &value[..dot]);
+    let ends_in_name = value[value.len().saturating_sub(name.len())..].eq_ignore_ascii_case(name);
+    (is_usual_object || ends_in_name)
+        && value.iter().all(|byte| byte.is_ascii_alphanumeric() || b"._".contains(byte))
+        && !is_random(value)
+}
+
+fn is_capitals(name: &[u8]) -> bool {
+    !name.iter().any(u8::is_ascii_lowercase)
 }
 
 fn is_bare_secret(name: &[u8], value: &[u8]) -> bool {

@@ -2,15 +2,48 @@
 
 use super::MARK;
 
-/// Letters and digits together, other than in the name of an algorithm or an encoding.
+/// Letters and digits together, other than in a measure or in the name of an algorithm, an encoding or a type.
 pub fn is_mixed(value: &[u8]) -> bool {
-    const JARGON: &str = "aes128 aes256 argon2 argon2id base32 base64 ed25519 es256 hs256 md5 oauth2 pbkdf2 rs256 \
-                          sha1 sha256 sha512 utf8 uuid4 x509";
-    let is_known =
-        |part: &[u8]| is_words(part) || JARGON.split(' ').any(|word| part.eq_ignore_ascii_case(word.as_bytes()));
     value.iter().any(u8::is_ascii_digit)
         && value.iter().any(u8::is_ascii_alphabetic)
-        && !value.split(|byte| b"-_.)".contains(byte)).all(is_known)
+        && !is_measure(value)
+        && !value.split(|byte| b"-_.)".contains(byte)).all(|part| is_words(part) || is_jargon(part))
+}
+
+/// Alone, or within a name such as `Uint8Array`. A short term must stand alone: `s3cret` is a password.
+fn is_jargon(part: &[u8]) -> bool {
+    const TERMS: &str = "aes128 aes256 argon2 auth0 base32 base64 ec2 ed25519 es256 hs256 i18n k8s md5 oauth1 oauth2 \
+                         pbkdf2 pkcs8 rs256 s3 sha1 sha256 sha512 uint8 utf8 uuid4 x25519 x509";
+    let part = String::from_utf8_lossy(part).to_ascii_lowercase();
+    let is_letters = |rest: &str| rest.bytes().all(|byte| byte.is_ascii_alphabetic());
+    TERMS
+        .split(' ')
+        .any(|term| part == term || (term.len() > 3 && part.contains(term) && part.split(term).all(is_letters)))
+}
+
+/// `32-byte`, `30days`.
+fn is_measure(value: &[u8]) -> bool {
+    let digits = value.iter().take_while(|byte| byte.is_ascii_digit()).count();
+    let unit = String::from_utf8_lossy(&value[digits..]);
+    let unit = unit.trim_start_matches('-').trim_end_matches('s');
+    (1..=4).contains(&digits) && "bit byte char character digit minute hour day".split(' ').any(|known| known == unit)
+}
+
+/// `^9.0.2`, as a package with a name such as `jsonwebtoken` has.
+pub fn is_version(value: &[u8]) -> bool {
+    let operator = value.iter().take_while(|byte| b"^~<>=v".contains(byte)).count();
+    value.contains(&b'.')
+        && value[operator..].split(|&byte| byte == b'.').all(|part| part.len() <= 3 && is_number(part))
+}
+
+/// A sentence for a user, such as "Your session has expired". Other sentences may be passphrases.
+pub fn is_message(value: &[u8]) -> bool {
+    const WORDS: &str = "enter expired incorrect invalid missing must please required your";
+    let is_known = |word: &[u8]| WORDS.split(' ').any(|known| word.eq_ignore_ascii_case(known.as_bytes()));
+    value.first().is_some_and(u8::is_ascii_uppercase)
+        && value.contains(&b' ')
+        && value.iter().all(|byte| byte.is_ascii_alphabetic() || b" ,.:!?'".contains(byte))
+        && value.split(|byte| !byte.is_ascii_alphabetic()).any(is_known)
 }
 
 /// `$NAME`, `<name>`, `{{name}}`, `%s`, `%NAME%`, `****`, and our own mark. A password may merely start that way.
@@ -38,7 +71,8 @@ pub fn is_words(value: &[u8]) -> bool {
 /// Long, and unlike any name, path or phrase. A hash is random too.
 pub fn is_random(value: &[u8]) -> bool {
     let runs = |is_in: fn(&u8) -> bool| value.split(move |byte| !is_in(byte)).filter(|run| !run.is_empty());
-    let has_core = runs(u8::is_ascii_alphanumeric).any(|run| run.len() >= 12 && !is_words(run) && !is_number(run));
+    let is_core = |run: &[u8]| run.len() >= 12 && !is_words(run) && !is_number(run) && !is_jargon(run);
+    let has_core = runs(u8::is_ascii_alphanumeric).any(is_core);
     let numbers = runs(u8::is_ascii_digit).count();
     let in_words: usize = runs(u8::is_ascii_lowercase).map(<[u8]>::len).filter(|&length| length >= 3).sum();
     let has_both_cases = value.iter().any(u8::is_ascii_lowercase) && value.iter().any(u8::is_ascii_uppercase);

@@ -48,7 +48,7 @@ pub fn is_of_outside_files(root: &Path, cwd: &Path, invocation: &Invocation) -> 
     let is_outside = |source: &String| {
         let path =
             if source.starts_with('~') { Home::absolute(Path::new(source)).ok() } else { Some(folder.join(source)) };
-        let may_leave = source.starts_with(['/', '~', '$']) || source.starts_with("../");
+        let may_leave = ["/", "~", "../", "$TMP", "${TMP"].iter().any(|start| source.starts_with(start));
         may_leave && !path.and_then(|path| path.canonicalize().ok()).is_some_and(|path| path.starts_with(root))
     };
     !invocation.sources.is_empty() && invocation.sources.iter().all(is_outside)
@@ -123,7 +123,8 @@ mod tests {
             assert!(is_outside(line), "{line}");
         }
         let absolute = format!("rustc '{}/src/lib.rs'", root.display());
-        for line in [&absolute, "cd src && rustc ../src/lib.rs", "./test.sh", "python /tmp/test_a.py; pytest", "pytest"]
+        for line in
+            [&absolute, "cd src && rustc ../src/lib.rs", "$PWD/test.sh", "python /tmp/test_a.py; pytest", "pytest"]
         {
             assert!(!is_outside(line), "{line}");
         }

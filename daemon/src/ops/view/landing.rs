@@ -9,6 +9,7 @@ use super::{View, reach::is_on_trunk};
 use crate::{
     cache::Key,
     git::work::{self, Landing, Work},
+    history::lineage::Past,
 };
 
 pub(super) const DEADLINE: Duration = Duration::from_secs(10);
@@ -32,7 +33,8 @@ impl View<'_> {
             let bytes = size_of_val(&lines[..]) + head.len();
             self.daemon.awaited.put(key, Awaited { head: head.to_owned(), lines }, bytes);
         };
-        if let Some(awaited) = self.daemon.awaited.get(key)
+        if let Some(awaited) =
+            self.daemon.awaited.get(key).or_else(|| self.awaited_at_fork(&git, commit, end.as_deref()))
             && let Some(gained) = self.gained(&git, &awaited.head, head)
             && !awaited.lines.iter().any(|line| gained.contains(line))
         {
@@ -58,6 +60,16 @@ impl View<'_> {
         self.look.cancel.check()?;
         lacking.map(Arc::new).into_iter().for_each(keep_waiting);
         Ok(false)
+    }
+
+    /// Where the branch began, none of its lines had arrived. That costs one question for all of a branch's commits.
+    fn awaited_at_fork(&self, git: &Git, commit: &str, end: Option<&str>) -> Option<Awaited> {
+        let Past { history, ancestry } = self.past()?;
+        let id = history.id(commit).ok()??;
+        let fork = history.graph().first_parents(id).find(|&older| ancestry.contains(older))?;
+        let fork = history.db.read(|index| Ok(index.commit(fork)?.hash)).ok()?;
+        let end = end.filter(|end| self.is_ancestor(commit, end) == Ok(true))?;
+        Some(Awaited { lines: Arc::new(self.gained(git, &fork, end)?.iter().copied().collect()), head: fork })
     }
 
     /// `None` if that is too much to tell.

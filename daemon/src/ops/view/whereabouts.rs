@@ -36,29 +36,33 @@ pub struct Asking<'a> {
 impl View<'_> {
     /// Where the work of the tree `failing` is, committed or not, if the asking tree lacks it.
     pub fn work_lacked(&self, asking: Asking, failure: &Failure, failing: &TreeRef) -> Result<Option<Position>> {
+        // A thousand failures mostly share a few trees.
+        let Position { commit, branch } = &failing.position;
+        let trees = Key::of((&asking.at.snapshot, &failing.snapshot, commit, branch));
+        let committed = self.once(trees, || {
+            let moved = self.branch_that_took(asking, &failing.position)?;
+            let work = moved.map_or_else(|| self.work_of_tree(failing), Ok)?;
+            Ok((!self.contains(&asking.at.position, &work)?).then_some(work))
+        })?;
         // A fixed failure's edits have been accounted for.
-        let is_in_doubt = failing.is_dirty && failure.state != State::Fixed;
-        let edits = if is_in_doubt { self.uncommitted_edits(&failing.snapshot)? } else { Default::default() };
+        if committed.is_some() || !failing.is_dirty || failure.state == State::Fixed {
+            return Ok(committed);
+        }
+        let edits = self.uncommitted_edits(&failing.snapshot)?;
         let are_all_that_differ = matches!(asking.files, Tree::Snapshot(tree) if tree.dirty.is_empty())
-            && asking.at.position.commit == failing.position.commit;
+            && asking.at.position.commit == *commit;
         let is_named =
             |edit: &Edit| failure.paths().any(|path| *path == edit.path) || failure.message.contains(&edit.path);
         let suspects: Vec<_> =
             edits.iter().filter(|edit| are_all_that_differ || !edit.is_prose() || is_named(edit)).collect();
-        // A thousand failures mostly share a few trees.
         let paths = Vec::from_iter(suspects.iter().map(|edit| &edit.path));
-        let Position { commit, branch } = &failing.position;
-        let trees = Key::of((&asking.at.snapshot, &failing.snapshot, commit, branch, paths));
-        if let Some(known) = self.lacked.borrow().get(&trees) {
-            return Ok(known.clone());
-        }
-        let moved = self.branch_that_took(asking, &failing.position)?;
-        let work = moved.map_or_else(|| self.work_of_tree(failing), Ok)?;
-        let lacked = match self.contains(&asking.at.position, &work)? {
-            true => self.edits_left_behind(asking, failing, &suspects)?,
-            false => Some(work),
-        };
-        self.lacked.borrow_mut().insert(trees, lacked.clone());
+        self.once(Key::of((trees, paths)), || self.edits_left_behind(asking, failing, &suspects))
+    }
+
+    fn once(&self, key: Key, find: impl FnOnce() -> Result<Option<Position>>) -> Result<Option<Position>> {
+        let known = self.lacked.borrow().get(&key).cloned();
+        let lacked = known.map_or_else(find, Ok)?;
+        self.lacked.borrow_mut().insert(key, lacked.clone());
         Ok(lacked)
     }
 
@@ -69,8 +73,12 @@ impl View<'_> {
         let Some((base, next)) = commits.filter(|(base, next)| base != next) else { return Ok(work) };
         let has_edits = self.remembered(None, (&failing.snapshot, next), || {
             let edited = self.read(|memory| memory.snapshot(&failing.snapshot))?.unwrap_or_default().dirty;
-            let changed = self.look.git.attempt(["diff-tree", "-r", "--name-only", "-z", base, next])?;
             let is_edited = |path: &[u8]| edited.iter().any(|file| file.path.as_bytes() == path);
+            let indexed = self.indexed(next).map(|(history, id)| history.db.read(|index| index.paths_of(id, FILES)));
+            if indexed.transpose()?.iter().flatten().any(|path| is_edited(path.as_bytes())) {
+                return Ok(true);
+            }
+            let changed = self.look.git.attempt(["diff-tree", "-r", "--name-only", "-z", base, next])?;
             Ok(!changed.status.success() || fields(&changed.stdout).any(is_edited))
         })?;
         Ok(if has_edits { work } else { failing.position.clone() })

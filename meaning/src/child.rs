@@ -43,7 +43,7 @@ impl Embedder {
     /// Starts `command`, which must run [`serve`], and waits until it has loaded the model.
     pub fn spawn(mut command: Command) -> Result<Self> {
         // Embedding is background work, and a sentence is too small to gain from more threads.
-        command.env("RAYON_NUM_THREADS", "1").env("CANDLE_NUM_THREADS", "1");
+        command.env("RAYON_NUM_THREADS", "1");
         let child = command.stdin(Stdio::piped()).stdout(Stdio::piped()).spawn().map_err(|error| {
             Error::failed(format!("can't start {} to run the model: {error}", command.get_program().display()))
                 .hint("Run `hookctl daemon restart`.")

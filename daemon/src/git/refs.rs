@@ -124,7 +124,7 @@ impl Refs {
     /// Names the refs that are most like what was typed.
     pub fn unknown(&self, revision: &str) -> Error {
         let names: Vec<_> = self.names.values().flatten().map(|name| name.trim_start_matches("tag: ")).collect();
-        let mut offered = similar::get_close_matches(revision, &names, 5, 0.6);
+        let mut offered = closest(revision, names);
         if offered.is_empty() {
             offered = self.tips.keys().filter_map(|name| name.strip_prefix("refs/heads/")).take(8).collect();
         }
@@ -193,5 +193,26 @@ impl Range {
 
     pub fn arguments(&self) -> impl Iterator<Item = String> {
         self.from.iter().cloned().chain(self.not.iter().map(|commit| format!("^{commit}")))
+    }
+}
+
+/// The five names that are most like what was typed, if any are.
+fn closest<'a>(typed: &str, names: Vec<&'a str>) -> Vec<&'a str> {
+    let scored = names.into_iter().map(|name| (strsim::jaro(typed, name), name));
+    let mut alike: Vec<_> = scored.filter(|(score, _)| *score > 0.75).collect();
+    alike.sort_by(|a, b| b.0.total_cmp(&a.0).then(a.1.cmp(b.1)));
+    alike.into_iter().take(5).map(|(_, name)| name).collect()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_mistyped_ref_brings_the_like_ones_first() {
+        let names = || vec!["release", "feature/logout", "main", "feature/login"];
+        assert_eq!(closest("mian", names()), ["main"]);
+        assert_eq!(closest("feature/logn", names()), ["feature/login", "feature/logout"]);
+        assert!(closest("xyz", names()).is_empty());
     }
 }

@@ -11,7 +11,10 @@ use hookctl_capture::{
     print::{BLANK, Print},
 };
 use serde::Serialize;
-use similar::{Algorithm, DiffOp};
+use similar::{
+    DiffOp,
+    algorithms::{Capture, Compact, Replace, patience},
+};
 
 /// The share of its lines that a file must keep for a note on all of it to hold.
 pub const KEPT: f64 = 2.0 / 3.0;
@@ -160,9 +163,10 @@ fn follow_lines(old: &Dense, new: &Dense, (first, last): Lines) -> (Lines, State
 /// For each old line, its place among the new ones.
 fn align(old: &[u32], new: &[u32]) -> Vec<Option<usize>> {
     let mut now = vec![None; old.len()];
-    for operation in
-        similar::capture_diff_slices_deadline(Algorithm::Patience, old, new, Some(Instant::now() + DIFF_TIME))
-    {
+    // `capture_diff` would do, but it takes the algorithm as a value and so compiles all six.
+    let mut diff = Compact::new(Replace::new(Capture::new()), old, new);
+    let Ok(()) = patience::diff_deadline(&mut diff, old, 0..old.len(), new, 0..new.len(), Some(Instant::now() + DIFF_TIME));
+    for operation in diff.into_inner().into_inner().into_ops() {
         if let DiffOp::Equal { old_index, new_index, len } = operation {
             (0..len).for_each(|offset| now[old_index + offset] = Some(new_index + offset));
         }

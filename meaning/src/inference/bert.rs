@@ -1,33 +1,37 @@
 //! BERT's encoder, for one text at a time.
 //!
-//! candle-transformers has one too, but every user would have to compile its hundred other models.
+//! A tensor library would take longer to compile than the whole daemon, for the one operation that is costly here.
 
-use candle_core::{Result, Tensor};
+use std::{f32::consts::FRAC_1_SQRT_2, iter::repeat};
 
 use super::{
     Attempt,
+    matrix::Matrix,
     settings::{Pooling, Settings},
     weights::Weights,
 };
 
 const WORDS: &str = "embeddings.word_embeddings.weight";
+const POSITIONS: &str = "embeddings.position_embeddings.weight";
 
 pub struct Bert {
     settings: Settings,
     weights: Weights,
     /// What is added to the word at each position.
-    positions: Tensor,
-    norm: Affine,
+    positions: Matrix,
+    norm: Norm,
     layers: Vec<Layer>,
 }
 
 impl Bert {
     pub fn load(weights: Weights, settings: Settings) -> Attempt<Self> {
-        let first_segment = weights.rows("embeddings.token_type_embeddings.weight", &[0])?;
+        let first_segment = weights.rows("embeddings.token_type_embeddings.weight", &[0], settings.width)?;
+        let mut positions = weights.rows(POSITIONS, &Vec::from_iter(0..settings.max_tokens as u32), settings.width)?;
+        positions.add(first_segment.rows().cycle());
         Ok(Self {
-            positions: weights.tensor("embeddings.position_embeddings.weight")?.broadcast_add(&first_segment)?,
-            norm: Affine::load(&weights, "embeddings.LayerNorm")?,
-            layers: (0..settings.layers).map(|index| Layer::load(&weights, index)).collect::<Attempt<_>>()?,
+            positions,
+            norm: Norm::load(&weights, "embeddings.LayerNorm", &settings)?,
+            layers: (0..settings.layers).map(|index| Layer::load(&weights, index, &settings)).collect::<Attempt<_>>()?,
             settings,
             weights,
         })
@@ -35,80 +39,128 @@ impl Bert {
 
     /// One vector for all of `tokens`.
     pub fn sentence(&self, tokens: &[u32]) -> Attempt<Vec<f32>> {
-        let input = (self.weights.rows(WORDS, tokens)? + self.positions.narrow(0, 0, tokens.len())?)?;
-        let mut states = self.norm.normalize(&input, self.settings.epsilon)?;
+        if !(1..=self.positions.height()).contains(&tokens.len()) {
+            return Err(format!("its tokenizer gives {} tokens, which it can't read", tokens.len()).into());
+        }
+        let mut states = self.weights.rows(WORDS, tokens, self.settings.width)?;
+        states.add(self.positions.rows());
+        self.norm.apply(&mut states);
         for layer in &self.layers {
-            states = layer.forward(&states, &self.settings)?;
+            layer.forward(&mut states, self.settings.heads);
         }
         let pooled = match self.settings.pooling {
-            Pooling::Mean => states.mean(0)?,
-            Pooling::FirstToken => states.get(0)?,
+            Pooling::Mean => tokens.len(),
+            Pooling::FirstToken => 1,
         };
-        Ok(pooled.to_vec1()?)
+        let mean = |column: usize| states.rows().take(pooled).map(|row| row[column]).sum::<f32>() / pooled as f32;
+        Ok((0..states.width()).map(mean).collect())
     }
 }
 
 struct Layer {
-    query: Affine,
-    key: Affine,
-    value: Affine,
-    merge: Affine,
-    attention_norm: Affine,
-    expand: Affine,
-    contract: Affine,
-    output_norm: Affine,
+    query: Dense,
+    key: Dense,
+    value: Dense,
+    merge: Dense,
+    attention_norm: Norm,
+    expand: Dense,
+    contract: Dense,
+    output_norm: Norm,
 }
 
 impl Layer {
-    fn load(weights: &Weights, index: usize) -> Attempt<Self> {
-        let part = |name| Affine::load(weights, &format!("encoder.layer.{index}.{name}"));
+    fn load(weights: &Weights, index: usize, settings: &Settings) -> Attempt<Self> {
+        let (name, width) = (|part| format!("encoder.layer.{index}.{part}"), settings.width);
+        let square = |part| Dense::load(weights, &name(part), width, width);
+        let inner = weights.height(&name("intermediate.dense.weight"))?;
         Ok(Self {
-            query: part("attention.self.query")?,
-            key: part("attention.self.key")?,
-            value: part("attention.self.value")?,
-            merge: part("attention.output.dense")?,
-            attention_norm: part("attention.output.LayerNorm")?,
-            expand: part("intermediate.dense")?,
-            contract: part("output.dense")?,
-            output_norm: part("output.LayerNorm")?,
+            query: square("attention.self.query")?,
+            key: square("attention.self.key")?,
+            value: square("attention.self.value")?,
+            merge: square("attention.output.dense")?,
+            attention_norm: Norm::load(weights, &name("attention.output.LayerNorm"), settings)?,
+            expand: Dense::load(weights, &name("intermediate.dense"), width, inner)?,
+            contract: Dense::load(weights, &name("output.dense"), inner, width)?,
+            output_norm: Norm::load(weights, &name("output.LayerNorm"), settings)?,
         })
     }
 
-    fn forward(&self, states: &Tensor, settings: &Settings) -> Result<Tensor> {
-        let states = self.attention_norm.normalize(&(self.attend(states, settings)? + states)?, settings.epsilon)?;
-        let fed = self.contract.project(&self.expand.project(&states)?.gelu_erf()?)?;
-        self.output_norm.normalize(&(fed + states)?, settings.epsilon)
+    fn forward(&self, states: &mut Matrix, heads: usize) {
+        let attended = self.attend(states, heads);
+        states.add(attended.rows());
+        self.attention_norm.apply(states);
+        let mut expanded = self.expand.project(states);
+        expanded.rows_mut().flatten().for_each(|value| *value = gelu(*value));
+        states.add(self.contract.project(&expanded).rows());
+        self.output_norm.apply(states);
     }
 
-    fn attend(&self, states: &Tensor, &Settings { width, heads, .. }: &Settings) -> Result<Tensor> {
-        let (tokens, head_width) = (states.dim(0)?, width / heads);
-        let by_head =
-            |part: &Affine| part.project(states)?.reshape((tokens, heads, head_width))?.transpose(0, 1)?.contiguous();
-        let scores = (by_head(&self.query)?.matmul(&by_head(&self.key)?.t()?)? / (head_width as f64).sqrt())?;
-        let scores = scores.broadcast_sub(&scores.max_keepdim(2)?)?.exp()?;
-        let mixed = scores.matmul(&by_head(&self.value)?)?.broadcast_div(&scores.sum_keepdim(2)?)?;
-        self.merge.project(&mixed.transpose(0, 1)?.reshape((tokens, width))?)
+    fn attend(&self, states: &Matrix, heads: usize) -> Matrix {
+        let [mut queries, keys, values] = [&self.query, &self.key, &self.value].map(|part| part.project(states));
+        let width = states.width() / heads;
+        for first in (0..states.width()).step_by(width) {
+            let mut shares = queries.columns(first, width).times(keys.columns(first, width).transposed());
+            shares.rows_mut().for_each(|scores| softmax(scores, (width as f32).sqrt().recip()));
+            // A head has no more use for its queries, so its result takes their place.
+            let mixed = shares.view().times(values.columns(first, width));
+            queries.rows_mut().zip(mixed.rows()).for_each(|(row, mixed)| row[first..][..width].copy_from_slice(mixed));
+        }
+        self.merge.project(&queries)
     }
 }
 
-/// The weight and bias of a dense layer or of a layer norm.
-struct Affine {
-    weight: Tensor,
-    bias: Tensor,
+struct Dense {
+    /// A row for each input, unlike in the file: a short text then multiplies in half the time.
+    weight: Matrix,
+    bias: Vec<f32>,
 }
 
-impl Affine {
-    fn load(weights: &Weights, name: &str) -> Attempt<Self> {
-        Ok(Self { weight: weights.tensor(&format!("{name}.weight"))?, bias: weights.tensor(&format!("{name}.bias"))? })
+impl Dense {
+    fn load(weights: &Weights, name: &str, inputs: usize, outputs: usize) -> Attempt<Self> {
+        Ok(Self {
+            weight: Matrix::new(inputs, weights.tensor(&format!("{name}.weight"), &[outputs, inputs])?).transposed(),
+            bias: weights.tensor(&format!("{name}.bias"), &[outputs])?,
+        })
     }
 
-    fn project(&self, states: &Tensor) -> Result<Tensor> {
-        states.matmul(&self.weight.t()?)?.broadcast_add(&self.bias)
+    fn project(&self, states: &Matrix) -> Matrix {
+        let mut projected = states.view().times(self.weight.view());
+        projected.add(repeat(&self.bias[..]));
+        projected
+    }
+}
+
+struct Norm {
+    weight: Vec<f32>,
+    bias: Vec<f32>,
+    epsilon: f32,
+}
+
+impl Norm {
+    fn load(weights: &Weights, name: &str, settings: &Settings) -> Attempt<Self> {
+        let part = |part| weights.tensor(&format!("{name}.{part}"), &[settings.width]);
+        Ok(Self { weight: part("weight")?, bias: part("bias")?, epsilon: settings.epsilon as f32 })
     }
 
-    fn normalize(&self, states: &Tensor, epsilon: f64) -> Result<Tensor> {
-        let centred = states.broadcast_sub(&states.mean_keepdim(1)?)?;
-        let deviation = (centred.sqr()?.mean_keepdim(1)? + epsilon)?.sqrt()?;
-        centred.broadcast_div(&deviation)?.broadcast_mul(&self.weight)?.broadcast_add(&self.bias)
+    fn apply(&self, states: &mut Matrix) {
+        for row in states.rows_mut() {
+            let mean = row.iter().sum::<f32>() / row.len() as f32;
+            let variance = row.iter().map(|value| (value - mean).powi(2)).sum::<f32>() / row.len() as f32;
+            let scale = (variance + self.epsilon).sqrt().recip();
+            for (value, (weight, bias)) in row.iter_mut().zip(self.weight.iter().zip(&self.bias)) {
+                *value = (*value - mean) * scale * weight + bias;
+            }
+        }
     }
+}
+
+fn gelu(value: f32) -> f32 {
+    0.5 * value * (1.0 + libm::erff(value * FRAC_1_SQRT_2))
+}
+
+fn softmax(scores: &mut [f32], scale: f32) {
+    let most = scores.iter().copied().fold(f32::NEG_INFINITY, f32::max);
+    scores.iter_mut().for_each(|score| *score = ((*score - most) * scale).exp());
+    let total: f32 = scores.iter().sum();
+    scores.iter_mut().for_each(|score| *score /= total);
 }

@@ -1,6 +1,7 @@
 //! Runs a BERT sentence model on the CPU.
 
 mod bert;
+mod matrix;
 mod settings;
 mod weights;
 

@@ -1,7 +1,7 @@
 //! Reads a safetensors file piece by piece.
 //!
-//! candle's own readers hold the whole file or map it, and a mapped file that shrinks kills the process. The table of
-//! word vectors is up to four fifths of a model and a sentence needs a few of its rows, so it stays on disk.
+//! The format's own crate needs the whole file held or mapped, and a mapped file that shrinks kills the process. The
+//! table of word vectors is up to four fifths of a model and a sentence needs a few of its rows, so it stays on disk.
 
 use std::{
     collections::HashMap,
@@ -12,11 +12,11 @@ use std::{
     time::SystemTime,
 };
 
-use candle_core::{DType, Device, Tensor};
+use half::{bf16, f16};
 use serde::Deserialize;
 use serde_json::Value;
 
-use super::Attempt;
+use super::{Attempt, matrix::Matrix};
 
 const MAX_HEADER_BYTES: u64 = 16 << 20;
 
@@ -37,10 +37,17 @@ struct Listed {
 
 /// Where a tensor is, known to lie within the file.
 struct Extent {
-    dtype: DType,
+    number: Number,
     shape: Vec<usize>,
     start: u64,
     len: usize,
+}
+
+#[derive(Clone, Copy)]
+enum Number {
+    F32,
+    F16,
+    Bf16,
 }
 
 impl Weights {
@@ -63,18 +70,29 @@ impl Weights {
         })
     }
 
-    pub fn tensor(&self, name: &str) -> Attempt<Tensor> {
+    pub fn tensor(&self, name: &str, shape: &[usize]) -> Attempt<Vec<f32>> {
         let extent = self.extent(name)?;
+        if extent.shape != shape {
+            return Err(format!("{name} has the shape {:?}, not {shape:?}", extent.shape).into());
+        }
         let mut bytes = vec![0; extent.len];
         self.read(extent.start, &mut bytes)?;
-        decode(&bytes, extent.dtype, &extent.shape)
+        Ok(extent.number.decode(&bytes))
+    }
+
+    /// How many rows a matrix has.
+    pub fn height(&self, name: &str) -> Attempt<usize> {
+        let [height @ (1..), _] = self.extent(name)?.shape[..] else { return Err(format!("{name} isn't a matrix").into()) };
+        Ok(height)
     }
 
     /// Some rows of a matrix, in the order given.
-    pub fn rows(&self, name: &str, rows: &[u32]) -> Attempt<Tensor> {
-        let extent = self.extent(name)?;
-        let [height, width @ (1..)] = extent.shape[..] else { return Err(format!("{name} isn't a matrix").into()) };
-        let row_len = width * extent.dtype.size_in_bytes();
+    pub fn rows(&self, name: &str, rows: &[u32], width: usize) -> Attempt<Matrix> {
+        let (extent, height) = (self.extent(name)?, self.height(name)?);
+        if extent.shape != [height, width] {
+            return Err(format!("{name} has the shape {:?}, not rows of {width}", extent.shape).into());
+        }
+        let row_len = width * extent.number.size();
         let mut bytes = vec![0; rows.len() * row_len];
         for (&row, buffer) in rows.iter().zip(bytes.chunks_exact_mut(row_len)) {
             if row as usize >= height {
@@ -86,7 +104,7 @@ impl Weights {
         if self.file.lock().unwrap_or_else(PoisonError::into_inner).metadata()?.modified()? != self.modified {
             return Err("its weights changed while in use".into());
         }
-        decode(&bytes, extent.dtype, &[rows.len(), width])
+        Ok(Matrix::new(width, extent.number.decode(&bytes)))
     }
 
     fn extent(&self, name: &str) -> Attempt<Extent> {
@@ -94,17 +112,17 @@ impl Weights {
         let entry = self.header.get(name).or_else(|| self.header.get(&format!("bert.{name}")));
         let Listed { dtype, shape, data_offsets: (start, end) } =
             Listed::deserialize(entry.ok_or_else(|| format!("{name} is missing"))?)?;
-        let dtype = match dtype.as_str() {
-            "F32" => DType::F32,
-            "F16" => DType::F16,
-            "BF16" => DType::BF16,
+        let number = match dtype.as_str() {
+            "F32" => Number::F32,
+            "F16" => Number::F16,
+            "BF16" => Number::Bf16,
             other => return Err(format!("{name} holds {other} numbers, which aren't supported").into()),
         };
-        match shape.iter().try_fold(dtype.size_in_bytes(), |len, &size| len.checked_mul(size)) {
+        match shape.iter().try_fold(number.size(), |len, &size| len.checked_mul(size)) {
             Some(len)
                 if end.checked_sub(start) == Some(len as u64) && end <= self.len.saturating_sub(self.data_start) =>
             {
-                Ok(Extent { dtype, shape, start: self.data_start + start, len })
+                Ok(Extent { number, shape, start: self.data_start + start, len })
             }
             _ => Err(format!("{name} is cut short").into()),
         }
@@ -117,6 +135,19 @@ impl Weights {
     }
 }
 
-fn decode(bytes: &[u8], dtype: DType, shape: &[usize]) -> Attempt<Tensor> {
-    Ok(Tensor::from_raw_buffer(bytes, dtype, shape, &Device::Cpu)?.to_dtype(DType::F32)?)
+impl Number {
+    fn size(self) -> usize {
+        match self {
+            Self::F32 => 4,
+            Self::F16 | Self::Bf16 => 2,
+        }
+    }
+
+    fn decode(self, bytes: &[u8]) -> Vec<f32> {
+        match self {
+            Self::F32 => bytes.as_chunks().0.iter().map(|&bytes| f32::from_le_bytes(bytes)).collect(),
+            Self::F16 => bytes.as_chunks().0.iter().map(|&bytes| f16::from_le_bytes(bytes).to_f32()).collect(),
+            Self::Bf16 => bytes.as_chunks().0.iter().map(|&bytes| bf16::from_le_bytes(bytes).to_f32()).collect(),
+        }
+    }
 }

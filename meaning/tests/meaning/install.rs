@@ -60,7 +60,12 @@ fn an_unusable_model_is_refused_and_the_old_one_stays() {
         file.set_len(file.metadata().unwrap().len() - 4).unwrap();
     });
     refused("no usable vector", |new| {
-        new.save(&weights(2).into_iter().map(|(name, tensor)| (name, (tensor * f64::NAN).unwrap())).collect());
+        new.save_as(&weights(2), "F32", |_| f32::NAN.to_le_bytes());
+    });
+    refused("output.dense.weight has the shape", |new| {
+        let mut weights = weights(2);
+        weights.get_mut("encoder.layer.1.output.dense.weight").unwrap().0.reverse();
+        new.save(&weights);
     });
 }
 

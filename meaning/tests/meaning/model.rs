@@ -1,6 +1,6 @@
 use std::{fs, time::SystemTime};
 
-use candle_core::DType;
+use half::{bf16, f16};
 use hookctl_meaning::{Model, installed, remove};
 use serde_json::json;
 
@@ -36,11 +36,15 @@ fn words_their_order_and_the_pooling_all_count() {
 fn half_precision_weights_under_a_prefix_give_nearly_the_same_vector() {
     let tiny = Tiny::new(1);
     let full = embed(&tiny, "the cache works");
-    let halve =
-        |(name, tensor): (String, candle_core::Tensor)| (format!("bert.{name}"), tensor.to_dtype(DType::F16).unwrap());
-    tiny.save(&weights(1).into_iter().map(halve).collect());
-    let half = embed(&tiny, "the cache works");
-    assert!(full.iter().zip(&half).all(|(a, b)| (a - b).abs() < 0.01), "{full:?} {half:?}");
+    let prefixed = weights(1).into_iter().map(|(name, tensor)| (format!("bert.{name}"), tensor)).collect();
+    let assert_near = |tolerance: f32| {
+        let half = embed(&tiny, "the cache works");
+        assert!(full != half && full.iter().zip(&half).all(|(a, b)| (a - b).abs() < tolerance), "{full:?} {half:?}");
+    };
+    tiny.save_as(&prefixed, "F16", |value| f16::from_f32(value).to_le_bytes());
+    assert_near(0.01);
+    tiny.save_as(&prefixed, "BF16", |value| bf16::from_f32(value).to_le_bytes());
+    assert_near(0.05);
 }
 
 #[test]

@@ -6,7 +6,6 @@ use std::{
     path::{Path, PathBuf},
 };
 
-use candle_core::{Device, Tensor};
 use hookctl_meaning::{Installed, install};
 use hookctl_wire::Result;
 use serde_json::{Map, Value, json};
@@ -15,6 +14,9 @@ use tempfile::TempDir;
 pub const WIDTH: usize = 8;
 const POSITIONS: usize = 16;
 const VOCABULARY: [&str; 8] = ["[UNK]", "[CLS]", "[SEP]", "the", "build", "fails", "cache", "works"];
+
+/// The shape and values of each tensor, by name.
+pub type Weights = HashMap<String, (Vec<usize>, Vec<f32>)>;
 
 /// A model's folder, and an empty place to install it.
 pub struct Tiny {
@@ -49,8 +51,20 @@ impl Tiny {
         fs::write(path, content.to_string()).unwrap();
     }
 
-    pub fn save(&self, weights: &HashMap<String, Tensor>) {
-        candle_core::safetensors::save(weights, self.source.join("model.safetensors")).unwrap();
+    pub fn save(&self, weights: &Weights) {
+        self.save_as(weights, "F32", f32::to_le_bytes);
+    }
+
+    pub fn save_as<const N: usize>(&self, weights: &Weights, dtype: &str, encode: fn(f32) -> [u8; N]) {
+        let (mut header, mut data) = (Map::new(), Vec::new());
+        for (name, (shape, values)) in weights {
+            let start = data.len();
+            data.extend(values.iter().copied().flat_map(encode));
+            header.insert(name.clone(), json!({"dtype": dtype, "shape": shape, "data_offsets": [start, data.len()]}));
+        }
+        let header = serde_json::to_vec(&header).unwrap();
+        let file = [&(header.len() as u64).to_le_bytes()[..], &header, &data].concat();
+        fs::write(self.source.join("model.safetensors"), file).unwrap();
     }
 
     /// The subfolders of the models folder.
@@ -80,13 +94,13 @@ fn tokenizer() -> Value {
     })
 }
 
-pub fn weights(seed: u64) -> HashMap<String, Tensor> {
+pub fn weights(seed: u64) -> Weights {
     let mut rng = fastrand::Rng::with_seed(seed);
     let mut weights = HashMap::new();
     let mut add = |name: &str, shape: &[usize], biased: bool| {
         for (suffix, shape) in [("weight", shape), ("bias", &shape[..1])].into_iter().take(1 + usize::from(biased)) {
             let values: Vec<_> = (0..shape.iter().product()).map(|_| 2.0 * rng.f32() - 1.0).collect();
-            weights.insert(format!("{name}.{suffix}"), Tensor::from_vec(values, shape, &Device::Cpu).unwrap());
+            weights.insert(format!("{name}.{suffix}"), (shape.to_vec(), values));
         }
     };
     add("embeddings.word_embeddings", &[VOCABULARY.len(), WIDTH], false);

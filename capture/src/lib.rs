@@ -11,6 +11,7 @@ pub mod conversation;
 pub mod folder;
 pub mod git;
 mod ids;
+mod letter_case;
 pub mod order;
 pub mod outcome;
 pub mod paths;

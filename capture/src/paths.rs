@@ -8,7 +8,7 @@ use std::{
 
 use hookctl_wire::{Error, Result, limits, platform};
 
-use crate::RepoPath;
+use crate::{RepoPath, letter_case};
 
 /// First and last line, counted from 1.
 pub type Lines = (u32, u32);
@@ -35,7 +35,7 @@ pub fn resolve(root: &Path, base: &Path, typed: &str) -> Result<RepoPath> {
     if relative.iter().any(|part| part.eq_ignore_ascii_case(".git")) {
         return Err(refuse("is inside git's own folder".into()));
     }
-    Ok(relative.to_string_lossy().into_owned().into())
+    Ok(letter_case::as_on_disk(root, relative).to_string_lossy().into_owned().into())
 }
 
 /// As [`resolve`], but following no link: a folder in an old commit may be a link today. Not for reading from disk.

@@ -35,9 +35,12 @@ pub struct Record {
 }
 
 impl Record {
-    /// Whether the folder is still where it was last seen.
+    /// Whether the folder is still where it was last seen. One that we are kept out of hasn't gone, and keeps its memory.
     pub fn is_in_place(&self) -> bool {
-        platform::identity(&self.common_dir).as_ref() == Some(&self.identity)
+        match platform::identity(&self.common_dir) {
+            Some(identity) => identity == self.identity,
+            None => fs::metadata(&self.common_dir).is_err_and(|error| error.kind() == io::ErrorKind::PermissionDenied),
+        }
     }
 }
 

@@ -1,7 +1,7 @@
 //! Where a command runs, and how it asks the daemon.
 
 use std::{
-    env,
+    env, io,
     path::{Path, PathBuf},
 };
 
@@ -30,9 +30,10 @@ impl Context {
     pub fn new(repo: Option<&Path>, json: bool) -> Result<Self> {
         let repo = repo.map(Home::absolute).transpose()?;
         let cwd = env::current_dir().and_then(|cwd| cwd.canonicalize()).or_else(|error| {
-            repo.clone().ok_or_else(|| {
-                Error::invalid(format!("can't open the current folder: {error}"))
-                    .hint("Change to a folder that exists, or name the repository with --repo.")
+            repo.clone().ok_or_else(|| match error.kind() {
+                io::ErrorKind::PermissionDenied => Error::denied(Path::new("the current folder"), error),
+                _ => Error::invalid(format!("can't open the current folder: {error}"))
+                    .hint("Change to a folder that exists, or name the repository with --repo."),
             })
         })?;
         Ok(Self { home: Home::from_env()?, repo: repo.unwrap_or_else(|| cwd.clone()), cwd, json })

@@ -71,6 +71,24 @@ fn restart_replaces_a_frozen_daemon() {
 }
 
 #[test]
+fn a_new_host_name_is_no_other_host() {
+    let world = World::new();
+    let repo = world.repo("shop");
+    let lock = world.state.join("daemon.lock");
+    let crash_and_record = |fields: &[&str]| {
+        world.end_daemon(Signal::KILL);
+        let mut holder: serde_json::Value = serde_json::from_slice(&fs::read(&lock).unwrap()).unwrap();
+        fields.iter().for_each(|field| holder[*field] = "elsewhere".into());
+        fs::write(&lock, holder.to_string()).unwrap();
+        repo.ctl(&["stats"])
+    };
+    crash_and_record(&["host"]).ok();
+    // As after a reboot.
+    crash_and_record(&["machine"]).ok();
+    assert_has(&crash_and_record(&["host", "machine"]).refused(), &["on the host elsewhere", "HOOKCTL_HOME"]);
+}
+
+#[test]
 fn garbage_on_the_socket_harms_no_other_client() {
     let world = World::new();
     let repo = world.repo("shop");
@@ -163,9 +181,11 @@ fn git_ends_when_its_request_is_cancelled_or_its_client_vanishes() {
 }
 
 #[test]
+#[cfg_attr(not(target_os = "linux"), ignore = "only a watched work tree has answers to cache")]
 fn answers_about_a_past_state_leave_the_cache() {
     let world = World::new();
     let repo = world.repo("shop");
+    let mut daemon = world.start_daemon_after(&["sh"], "unset HOOKCTL_NO_WATCH");
     let (mcp, cached) = (&mut repo.mcp(), || world.status()["daemon"]["cached_bytes"].as_u64().unwrap());
     let mut edit_and_diff = |round: usize| {
         repo.write("README.md", format!("Round {round}\n").repeat(1000));
@@ -176,4 +196,6 @@ fn answers_about_a_past_state_leave_the_cache() {
     assert!(one_answer > 8000, "{one_answer}");
     (1..10).for_each(edit_and_diff);
     eventually("only the last diff is held", || cached() <= one_answer);
+    world.stop_daemon();
+    daemon.wait().unwrap();
 }

@@ -25,6 +25,7 @@ use crate::{
 fn heed_permissions() {
     if rustix::process::geteuid().is_root() {
         remove_capability_from_bounding_set(CapabilitySet::DAC_OVERRIDE).unwrap();
+        remove_capability_from_bounding_set(CapabilitySet::DAC_READ_SEARCH).unwrap();
     }
 }
 
@@ -132,6 +133,48 @@ fn a_denied_socket_is_no_dead_daemon() {
     assert_eq!(world.daemon(), pid);
 }
 
+/// As macOS keeps an app out of `~/Documents`: the folder can be seen, and nothing in it opened.
+#[test]
+fn a_denied_repository_is_named_as_such_and_keeps_its_memory() {
+    heed_permissions();
+    let world = World::new();
+    world.repo("home");
+    let repo = world.repo("home/Documents/shop");
+    repo.note("Kept through the denial", &[]);
+    world.at("").git(&["clone", "-q", repo.path.to_str().unwrap(), "twin"]);
+    world.at("twin").git(&["remote", "remove", "origin"]);
+    let mcp = &mut repo.mcp();
+    for denied in [repo.path.join(".git/HEAD"), repo.path.clone(), world.home.join("Documents")] {
+        chmod(&denied, 0);
+        let refusal = mcp.refused("git_log", json!({"repo": repo.path}));
+        let doctor = world.at("").ctl(&["doctor"]);
+        let adopted = world.at("twin").json(&["install", "--no-hooks"])["adopted"].take();
+        world.at("twin").ctl(&["uninstall", "--purge"]).ok();
+        chmod(&denied, 0o700);
+        assert_has(&refusal, &["access to", "shop is denied", "daemon restart"]);
+        assert_eq!((doctor.code, adopted), (Some(1), json!(null)));
+        assert_has(&doctor.stdout, &["shop is denied"]);
+    }
+    assert_eq!(repo.search(&["denial"]), ["Kept through the denial"]);
+}
+
+#[test]
+fn where_nothing_can_be_watched_no_watcher_is_opened() {
+    let world = World::new();
+    let repo = world.repo("shop");
+    let mut daemon = world.start_daemon_after(&["sh"], "export HOOKCTL_NO_WATCH=1");
+    // A watcher begins with its marker here, and would complain of that instead.
+    fs::remove_dir_all(world.state.join("scratch")).unwrap();
+    let mcp = &mut repo.mcp();
+    for name in ["README.md", "new.txt"] {
+        repo.write(name, "edited\n");
+        assert_eq!(our_status(mcp), git_status(&repo));
+    }
+    assert_eq!(world.status()["repos"][0]["watcher"], "recomputing: HOOKCTL_NO_WATCH is set");
+    world.stop_daemon();
+    daemon.wait().unwrap();
+}
+
 /// The limit is lowered in a user namespace, which some systems forbid.
 #[test]
 fn past_the_watch_limit_answers_stay_true_and_other_repositories_watched() {
@@ -143,8 +186,8 @@ fn past_the_watch_limit_answers_stay_true_and_other_repositories_watched() {
     let (wide, small) = (world.repo("wide"), world.repo("small"));
     (0..60).for_each(|number| wide.write(format!("d{number}/a.rs"), "a\n"));
     wide.commit("Widen", &[]);
-    let mut daemon =
-        world.start_daemon_after(&["unshare", "-Ur", "sh"], "echo 40 > /proc/sys/user/max_inotify_watches");
+    let limit = "unset HOOKCTL_NO_WATCH; echo 40 > /proc/sys/user/max_inotify_watches";
+    let mut daemon = world.start_daemon_after(&["unshare", "-Ur", "sh"], limit);
     let mcp = &mut wide.mcp();
     for number in [0, 30, 59] {
         wide.write(format!("d{number}/a.rs"), "edited\n");
@@ -162,6 +205,7 @@ fn past_the_watch_limit_answers_stay_true_and_other_repositories_watched() {
 fn an_edit_lost_in_an_overflow_is_in_the_next_answer() {
     let world = World::new();
     let repo = world.repo("shop");
+    let mut daemon = world.start_daemon_after(&["sh"], "unset HOOKCTL_NO_WATCH");
     let mcp = &mut repo.mcp();
     our_status(mcp);
     let room: usize = fs::read_to_string("/proc/sys/fs/inotify/max_queued_events").unwrap().trim().parse().unwrap();
@@ -175,4 +219,6 @@ fn an_edit_lost_in_an_overflow_is_in_the_next_answer() {
     assert_eq!(our_status(mcp), ["## main", " M README.md"]);
     let status = &world.status()["repos"][0];
     assert_eq!((&status["overflows"], &status["watcher"]), (&json!(1), &json!("watching")));
+    world.stop_daemon();
+    daemon.wait().unwrap();
 }

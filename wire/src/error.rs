@@ -49,6 +49,11 @@ impl Error {
             .hint("Check the path, its permissions and the free space on its disk.")
     }
 
+    /// A folder that is there, but that this process is kept out of.
+    pub fn denied(path: &Path, cause: impl fmt::Display) -> Self {
+        Self::failed(format!("access to {} is denied: {cause}", path.display())).hint(crate::platform::DENIAL_REMEDY)
+    }
+
     #[must_use]
     pub fn hint(mut self, hint: impl Into<String>) -> Self {
         self.hint = Some(hint.into());

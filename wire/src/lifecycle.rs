@@ -16,12 +16,15 @@ use std::{
 use serde::{Deserialize, Serialize};
 
 use crate::{
-    Error, Home, Kind, Result,
+    Error, Home, Kind, Result, VERSION,
     client::{Absence, Connection, PATIENCE},
     message::{Call, Format},
     op::Op,
     platform,
 };
+
+/// Has the daemon recompute every answer about a work tree, as it must on macOS.
+pub const NO_WATCH: &str = "HOOKCTL_NO_WATCH";
 
 /// All that the daemon inherits: enough to find git, its user-wide settings and the time zone.
 pub const INHERITED: &[&str] = &[
@@ -34,6 +37,7 @@ pub const INHERITED: &[&str] = &[
     "GIT_CONFIG_GLOBAL",
     "GIT_CONFIG_SYSTEM",
     "GIT_CONFIG_NOSYSTEM",
+    NO_WATCH,
 ];
 
 const START_TIME: Duration = Duration::from_secs(15);
@@ -44,9 +48,17 @@ pub struct Holder {
     pub pid: u32,
     pub host: String,
     pub version: String,
+    /// Recognises this machine when its name has changed, as a laptop's does with the network.
+    #[serde(default)]
+    pub machine: Option<String>,
 }
 
 impl Holder {
+    pub fn this_process() -> Self {
+        let (host, machine) = (platform::host_name(), platform::machine());
+        Self { pid: std::process::id(), host, version: VERSION.into(), machine }
+    }
+
     pub fn recorded(home: &Home) -> Option<Self> {
         serde_json::from_slice(&fs::read(home.daemon_lock()).ok()?).ok()
     }
@@ -57,7 +69,7 @@ impl Holder {
     }
 
     pub fn refuse_if_foreign(&self, home: &Home) -> Result<()> {
-        if self.host == platform::host_name() {
+        if self.host == platform::host_name() || (self.machine.is_some() && self.machine == platform::machine()) {
             return Ok(());
         }
         let message = format!("{} is in use by a daemon on the host {}", home.path().display(), self.host);

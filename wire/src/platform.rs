@@ -74,6 +74,33 @@ pub fn host_name() -> String {
     rustix::system::uname().nodename().to_string_lossy().into_owned()
 }
 
+/// The same for two processes only if a process id means the same to both. A Mac has an id in its hardware. Linux's
+/// `machine-id` is copied along with an image, so there it is this boot and this container.
+pub fn machine() -> Option<String> {
+    #[cfg(target_os = "macos")]
+    {
+        let (mut id, patience) = ([0_u8; 16], libc::timespec { tv_sec: 1, tv_nsec: 0 });
+        #[allow(unsafe_code)]
+        // SAFETY: gethostuuid writes 16 bytes, and only reads the time.
+        let status = unsafe { libc::gethostuuid(id.as_mut_ptr(), &patience) };
+        (status == 0).then(|| format!("{:032x}", u128::from_be_bytes(id)))
+    }
+    #[cfg(not(target_os = "macos"))]
+    {
+        let boot = fs::read_to_string("/proc/sys/kernel/random/boot_id").ok()?;
+        Some(format!("{} {}", boot.trim(), fs::read_link("/proc/self/ns/pid").ok()?.display()))
+    }
+}
+
+/// What to do about a folder that may not be read. macOS judges the daemon by the app that first started it.
+pub const DENIAL_REMEDY: &str = if cfg!(target_os = "macos") {
+    "macOS keeps apps out of Documents, Desktop, Downloads and other disks until you allow them. Allow your terminal in \
+     System Settings > Privacy & Security > Files & Folders, then run `hookctl daemon restart` in it. As a service, \
+     hookctld needs Full Disk Access."
+} else {
+    "Check the folder's permissions. If a sandboxed program started the daemon, run `hookctl daemon restart` in a terminal."
+};
+
 /// Stops children from inheriting the descriptors that our caller leaked, such as a pipe that it waits on.
 pub fn hide_descriptors_from_children() {
     close_fds::set_fds_cloexec_threadsafe(3, &[]);
@@ -203,6 +230,12 @@ pub fn identity(path: &Path) -> Option<String> {
     let metadata = fs::metadata(path).ok()?;
     let born = metadata.created().ok().and_then(|time| time.duration_since(UNIX_EPOCH).ok()).unwrap_or_default();
     Some(format!("{}-{}", metadata.ino(), born.as_nanos()))
+}
+
+/// Whether a file may be read. Unlike a plain open, this doesn't wait if it is a pipe.
+pub fn try_open(path: &Path) -> io::Result<()> {
+    use rustix::fs::{Mode, OFlags, open};
+    Ok(open(path, OFlags::RDONLY | OFlags::NONBLOCK | OFlags::CLOEXEC, Mode::empty()).map(drop)?)
 }
 
 /// For reading and writing. A new file is its owner's alone.

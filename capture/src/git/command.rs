@@ -177,6 +177,6 @@ impl Git {
                 "An object is missing, as in a partial clone, and hookctl never fetches. Run the same query with git once.",
             );
         }
-        error
+        if said.contains("Operation not permitted") { error.hint(platform::DENIAL_REMEDY) } else { error }
     }
 }

@@ -4,6 +4,7 @@
 
 use std::{
     fs,
+    io::{self, ErrorKind::PermissionDenied},
     path::{Path, PathBuf},
 };
 
@@ -21,24 +22,39 @@ pub struct Layout {
 impl Layout {
     /// The work tree that holds `path`, with symbolic links resolved.
     pub fn find(path: &Path) -> Result<Self> {
-        let real = fs::canonicalize(path).map_err(|error| {
-            Error::new(Kind::Unregistered, format!("can't open {}: {error}", path.display()))
-                .hint("Name a folder inside a git repository.")
+        let real = fs::canonicalize(path).map_err(|error| match error.kind() {
+            PermissionDenied => Error::denied(path, error),
+            _ => Error::new(Kind::Unregistered, format!("can't open {}: {error}", path.display()))
+                .hint("Name a folder inside a git repository."),
         })?;
-        real.ancestors().find_map(Self::at).ok_or_else(|| {
-            Error::new(Kind::Unregistered, format!("{} is not inside a git work tree", path.display()))
-                .hint("Change to one, name one with --repo, or create one with `git init`.")
-        })
+        for folder in real.ancestors() {
+            // macOS lets anyone ask whether a protected file exists, and refuses only to open it.
+            match Self::read(folder).and_then(|it| platform::try_open(&it.git_dir.join("HEAD")).map(|()| it)) {
+                Ok(layout) => return Ok(layout),
+                // Going on would answer for a repository further up, such as one in the home folder.
+                Err(error) if error.kind() == PermissionDenied => return Err(Error::denied(folder, error)),
+                Err(_) => {}
+            }
+        }
+        Err(Error::new(Kind::Unregistered, format!("{} is not inside a git work tree", path.display()))
+            .hint("Change to one, name one with --repo, or create one with `git init`."))
     }
 
     /// The work tree whose root is exactly `root`.
     pub fn at(root: &Path) -> Option<Self> {
+        Self::read(root).ok()
+    }
+
+    fn read(root: &Path) -> io::Result<Self> {
         let dot_git = root.join(".git");
-        let metadata = fs::metadata(&dot_git).ok()?;
-        let git_dir =
-            if metadata.is_file() { pointed_at(&dot_git, "gitdir: ")? } else { dot_git.canonicalize().ok()? };
-        let common_dir = pointed_at(&git_dir.join("commondir"), "").unwrap_or_else(|| git_dir.clone());
-        git_dir.join("HEAD").exists().then(|| Self { root: root.to_owned(), git_dir, common_dir })
+        let git_dir = if fs::metadata(&dot_git)?.is_file() {
+            pointed_at(&dot_git, "gitdir: ")?
+        } else {
+            dot_git.canonicalize()?
+        };
+        let common_dir = pointed_at(&git_dir.join("commondir"), "").unwrap_or_else(|_| git_dir.clone());
+        fs::metadata(git_dir.join("HEAD"))?;
+        Ok(Self { root: root.to_owned(), git_dir, common_dir })
     }
 
     /// Git's name for a linked worktree; empty for the main one.
@@ -51,7 +67,7 @@ impl Layout {
     pub fn worktrees(&self) -> Vec<Self> {
         let main = if self.git_dir == self.common_dir { Some(&*self.root) } else { self.common_dir.parent() };
         let linked = fs::read_dir(self.common_dir.join("worktrees")).into_iter().flatten().flatten();
-        let linked = linked.filter_map(|entry| Self::at(pointed_at(&entry.path().join("gitdir"), "")?.parent()?));
+        let linked = linked.filter_map(|entry| Self::at(pointed_at(&entry.path().join("gitdir"), "").ok()?.parent()?));
         main.and_then(Self::at).into_iter().chain(linked).filter(|tree| tree.common_dir == self.common_dir).collect()
     }
 
@@ -64,8 +80,8 @@ impl Layout {
 }
 
 /// Follows a file that holds a path, relative to the file's own folder.
-fn pointed_at(file: &Path, prefix: &str) -> Option<PathBuf> {
-    let content = fs::read(file).ok()?;
-    let target = content.strip_prefix(prefix.as_bytes())?.trim_ascii_end();
-    file.parent()?.join(platform::os_string(target)).canonicalize().ok()
+fn pointed_at(file: &Path, prefix: &str) -> io::Result<PathBuf> {
+    let content = fs::read(file)?;
+    let target = content.strip_prefix(prefix.as_bytes()).ok_or(io::ErrorKind::InvalidData)?.trim_ascii_end();
+    file.parent().unwrap_or(file).join(platform::os_string(target)).canonicalize()
 }

@@ -165,7 +165,8 @@ fn align(old: &[u32], new: &[u32]) -> Vec<Option<usize>> {
     let mut now = vec![None; old.len()];
     // `capture_diff` would do, but it takes the algorithm as a value and so compiles all six.
     let mut diff = Compact::new(Replace::new(Capture::new()), old, new);
-    let Ok(()) = patience::diff_deadline(&mut diff, old, 0..old.len(), new, 0..new.len(), Some(Instant::now() + DIFF_TIME));
+    let Ok(()) =
+        patience::diff_deadline(&mut diff, old, 0..old.len(), new, 0..new.len(), Some(Instant::now() + DIFF_TIME));
     for operation in diff.into_inner().into_inner().into_ops() {
         if let DiffOp::Equal { old_index, new_index, len } = operation {
             (0..len).for_each(|offset| now[old_index + offset] = Some(new_index + offset));

@@ -7,10 +7,9 @@ use std::{
 };
 
 use hookctl_wire::{
-    Error, Home, Result, VERSION,
+    Error, Home, Result,
     client::Connection,
     lifecycle::{self, Holder},
-    platform,
 };
 
 /// A daemon whose socket is gone notices within a second, and then lets go of the lock.
@@ -43,11 +42,7 @@ impl Instance {
                 Error::failed("another daemon holds the lock but doesn't answer").hint("Run `hookctl daemon restart`.")
             );
         }
-        let holder = serde_json::to_vec(&Holder {
-            pid: std::process::id(),
-            host: platform::host_name(),
-            version: VERSION.into(),
-        })?;
+        let holder = serde_json::to_vec(&Holder::this_process())?;
         // Writing over the old record needs no new block on most disks. A daemon that can't sign still answers, but the
         // old record must go: `stop` would take its process id for ours.
         let length = lock.write_all(&holder).map_or(0, |()| holder.len() as u64);

@@ -79,9 +79,14 @@ impl Watch {
             _ => {}
         }
         // The old watches go first, in case the limit leaves no room for both.
-        self.state = State::Idle;
+        let known = match std::mem::replace(&mut self.state, State::Idle) {
+            State::Troubled(trouble, _) => Some(trouble),
+            _ => None,
+        };
         match Watcher::start(&self.layout, &self.scratch) {
             Ok(watcher) => self.state = State::Watching(Box::new(watcher)),
+            // On macOS it is the same every minute, which would fill the log.
+            Err(trouble) if known.as_ref() == Some(&trouble) => self.state = State::Troubled(trouble, Instant::now()),
             Err(trouble) => self.give_up(trouble),
         }
         false

@@ -4,7 +4,7 @@
 
 use std::{
     collections::BTreeSet,
-    fs,
+    env, fs,
     path::{Path, PathBuf},
     sync::Arc,
     thread,
@@ -12,7 +12,7 @@ use std::{
 };
 
 use hookctl_capture::git::Layout;
-use hookctl_wire::platform;
+use hookctl_wire::{lifecycle, platform};
 use notify::{Config, ErrorKind, EventKindMask, RecommendedWatcher, RecursiveMode, Watcher as _};
 use parking_lot::{Condvar, Mutex, MutexGuard};
 use tempfile::TempDir;
@@ -23,7 +23,7 @@ const BARRIER_TIME: Duration = Duration::from_secs(1);
 const BARRIER_SPIN: Duration = Duration::from_micros(300);
 
 /// Why a work tree can't be watched, for `status` to say.
-#[derive(Debug, Clone)]
+#[derive(Debug, Clone, PartialEq, Eq)]
 pub struct Trouble(pub String);
 
 impl From<notify::Error> for Trouble {
@@ -62,6 +62,8 @@ pub struct Watcher {
 impl Watcher {
     /// Watches git's own folders. The work tree follows with the first status, which tells what is ignored.
     pub fn start(layout: &Layout, scratch: &Path) -> Result<Self, Trouble> {
+        // Before anything is opened: on macOS this would be an FSEvents stream that nothing can rely on.
+        check_watchable(layout)?;
         let marker_folder = tempfile::tempdir_in(scratch.canonicalize()?)?;
         fs::write(marker_folder.path().join("0"), "")?;
         let events = Events {
@@ -112,9 +114,7 @@ impl Watcher {
         if self.events().git_dirs.contains(&layout.git_dir) {
             return Ok(false);
         }
-        if ![&layout.root, &layout.common_dir].into_iter().all(|folder| platform::has_ordered_events(folder)) {
-            return Err(Trouble("this file system doesn't report every change in order".into()));
-        }
+        check_watchable(layout)?;
         self.events().git_dirs.extend([layout.git_dir.clone(), layout.common_dir.clone()]);
         self.watch_git_folders().map(|()| true)
     }
@@ -191,6 +191,16 @@ impl Watcher {
             Err(error) if matches!(error.kind, ErrorKind::PathNotFound) || fs::read_dir(folder).is_err() => Ok(false),
             Err(error) => Err(error.into()),
         }
+    }
+}
+
+fn check_watchable(layout: &Layout) -> Result<(), Trouble> {
+    if env::var_os(lifecycle::NO_WATCH).is_some_and(|value| !value.is_empty()) {
+        return Err(Trouble(format!("{} is set", lifecycle::NO_WATCH)));
+    }
+    match [&layout.root, &layout.common_dir].into_iter().all(|folder| platform::has_ordered_events(folder)) {
+        true => Ok(()),
+        false => Err(Trouble("this file system doesn't report every change in order".into())),
     }
 }
 

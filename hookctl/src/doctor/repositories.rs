@@ -1,8 +1,8 @@
 //! Checks of the repositories: their stores, watchers, hooks and queued captures.
 
-use std::{fs, time::Duration};
+use std::{fs, path::Path, time::Duration};
 
-use hookctl_capture::{registry::Registry, spool};
+use hookctl_capture::{git::Layout, registry::Registry, spool};
 use hookctl_setup::hooks::{self, State};
 use hookctl_wire::{
     Error, Home, Kind, Result, lifecycle,
@@ -14,6 +14,7 @@ use super::findings::Findings;
 use crate::{
     commands::{install, status::Health},
     context::Context,
+    delivery,
 };
 
 pub fn stores_and_watchers(context: &Context, findings: &mut Findings) {
@@ -22,6 +23,10 @@ pub fn stores_and_watchers(context: &Context, findings: &mut Findings) {
         Err(error) => return findings.fault("store", error),
     };
     for RepoHealth { path, commits, missing, problems, .. } in &repos {
+        if let Some(denial) = denial(&context.home, path, *missing) {
+            findings.fault("store", denial);
+            continue;
+        }
         let path = path.display();
         for problem in problems {
             findings.fault("store", Error { message: format!("{path}: {}", problem.message), ..problem.clone() });
@@ -34,6 +39,15 @@ pub fn stores_and_watchers(context: &Context, findings: &mut Findings) {
         }
     }
     watchers(&repos, findings);
+}
+
+/// To a daemon that is kept out of a folder, it may seem to have gone.
+fn denial(home: &Home, path: &Path, seems_missing: bool) -> Option<Error> {
+    match Layout::find(path) {
+        Err(error) => Some(error).filter(|error| error.kind != Kind::Unregistered),
+        Ok(layout) => (seems_missing && layout.root == path && delivery::is_registered(home, &layout))
+            .then(|| Error::denied(path, "this command can read it, but the daemon can't")),
+    }
 }
 
 fn watchers(repos: &[RepoHealth], findings: &mut Findings) {

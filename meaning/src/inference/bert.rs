@@ -31,7 +31,9 @@ impl Bert {
         Ok(Self {
             positions,
             norm: Norm::load(&weights, "embeddings.LayerNorm", &settings)?,
-            layers: (0..settings.layers).map(|index| Layer::load(&weights, index, &settings)).collect::<Attempt<_>>()?,
+            layers: (0..settings.layers)
+                .map(|index| Layer::load(&weights, index, &settings))
+                .collect::<Attempt<_>>()?,
             settings,
             weights,
         })

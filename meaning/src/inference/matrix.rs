@@ -79,14 +79,17 @@ impl View<'_> {
         let ([height, depth], [other_height, width]) = (self.shape, other.shape);
         assert!(depth == other_height && self.is_in_bounds() && other.is_in_bounds());
         let mut product = Matrix::new(width, vec![0.0; height * width]);
-        let [[a_down, a_across], [b_down, b_across]] = [self.strides, other.strides].map(|it| it.map(usize::cast_signed));
+        let [[a_down, a_across], [b_down, b_across]] =
+            [self.strides, other.strides].map(|it| it.map(usize::cast_signed));
         let (a, b, c) = (self.values.as_ptr(), other.values.as_ptr(), product.values.as_mut_ptr());
         #[allow(unsafe_code)]
         // SAFETY: every element of both operands was just shown to lie within its slice, and the product is a new
         // buffer of exactly `height` rows of `width`.
         unsafe {
             let c_down = width.cast_signed();
-            matrixmultiply::sgemm(height, depth, width, 1.0, a, a_down, a_across, b, b_down, b_across, 0.0, c, c_down, 1);
+            matrixmultiply::sgemm(
+                height, depth, width, 1.0, a, a_down, a_across, b, b_down, b_across, 0.0, c, c_down, 1,
+            );
         }
         product
     }

@@ -82,7 +82,9 @@ impl Weights {
 
     /// How many rows a matrix has.
     pub fn height(&self, name: &str) -> Attempt<usize> {
-        let [height @ (1..), _] = self.extent(name)?.shape[..] else { return Err(format!("{name} isn't a matrix").into()) };
+        let [height @ (1..), _] = self.extent(name)?.shape[..] else {
+            return Err(format!("{name} isn't a matrix").into());
+        };
         Ok(height)
     }
 

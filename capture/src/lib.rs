@@ -3,6 +3,7 @@
 //!
 //! The command line and the daemon share this crate, and with it the one way of running git.
 
+mod age;
 pub mod agent;
 pub mod anchoring;
 pub mod backups;
@@ -25,7 +26,9 @@ pub mod registry;
 pub mod shape;
 pub mod snapshot;
 pub mod spool;
+pub mod team;
 
+pub use age::ago;
 pub use ids::{CommitId, ContentId, EntryId, FailureId, ObjectId, RepoPath, RunId, WorktreeId};
 
 /// A content digest, as 32 hex digits.

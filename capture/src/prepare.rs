@@ -29,6 +29,7 @@ pub struct Input {
     pub tags: Vec<String>,
     pub supersedes: Option<String>,
     pub pinned: bool,
+    pub private: bool,
     pub outcome: Option<Outcome>,
 }
 
@@ -40,7 +41,7 @@ pub struct Prepared {
 impl Input {
     pub fn new(kind: EntryKind, agent: String) -> Self {
         let (files, tags) = (Vec::new(), Vec::new());
-        Self { kind, agent, message: None, files, tags, supersedes: None, pinned: false, outcome: None }
+        Self { kind, agent, message: None, files, tags, supersedes: None, pinned: false, private: false, outcome: None }
     }
 
     fn check(&self) -> Result<()> {
@@ -118,8 +119,8 @@ pub fn prepare(layout: &Layout, cwd: &Path, mut input: Input) -> Result<Prepared
         missing.map(|file| format!("{:?} doesn't exist yet; the entry will apply to it once it does", file.path)),
     );
 
-    let (tags, supersedes, pinned) = (tidy_tags(&input.tags), input.supersedes, input.pinned);
-    let draft = Draft { kind, message, position, tags, files, supersedes, pinned, snapshot, run };
+    let (tags, supersedes, pinned, private) = (tidy_tags(&input.tags), input.supersedes, input.pinned, input.private);
+    let draft = Draft { kind, message, position, tags, files, supersedes, pinned, private, snapshot, run };
     Ok(Prepared { capture: envelope(layout, &input.agent, Body::Entry(Box::new(draft))), warnings })
 }
 

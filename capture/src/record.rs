@@ -57,6 +57,8 @@ pub struct Draft {
     pub files: Vec<Anchor>,
     pub supersedes: Option<String>,
     pub pinned: bool,
+    #[serde(default)]
+    pub private: bool,
     /// Present for diffs, and for runs whose work tree is known. A run without one changes no failure.
     pub snapshot: Option<Snapshot>,
     pub run: Option<Run>,
@@ -132,6 +134,16 @@ pub enum Status {
     Fail,
     #[default]
     Unknown,
+}
+
+impl Status {
+    pub fn verb(self) -> &'static str {
+        match self {
+            Self::Pass => "passed",
+            Self::Fail => "failed",
+            Self::Unknown => "ran without a verdict",
+        }
+    }
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]

@@ -8,7 +8,7 @@ use hookctl_capture::{
     record::{EntryKind, Status},
 };
 use hookctl_transcripts::Todo;
-use hookctl_wire::op::RepoHealth;
+use hookctl_wire::{op::RepoHealth, sync};
 use jiff::Timestamp;
 use serde::{Serialize, Serializer};
 
@@ -78,12 +78,11 @@ pub enum Answer {
         by_agent: BTreeMap<String, u64>,
         open_failures: usize,
     },
-    Removed {
-        id: String,
-        how: Removal,
-        /// The run that still holds an erased failure's output.
-        #[serde(skip_serializing_if = "Option::is_none")]
-        quoted_in: Option<EntryId>,
+    Amended {
+        /// The first stands alone too, as it did when `forget` took one id.
+        #[serde(flatten)]
+        first: Option<Amended>,
+        entries: Vec<Amended>,
     },
     Exported {
         file: PathBuf,
@@ -91,6 +90,9 @@ pub enum Answer {
         failures: u64,
     },
     Imported(Imported),
+    Survey(sync::Survey),
+    Outbox(sync::Outbox),
+    Exchange(sync::Exchange),
     Pruned {
         entries: usize,
         failures: usize,
@@ -157,9 +159,10 @@ pub struct EntryView {
     pub hidden: bool,
     pub superseded_by: Vec<EntryId>,
     pub repeats: u32,
-    /// For a commit.
-    #[serde(skip_serializing_if = "Option::is_none")]
     pub author: Option<String>,
+    pub private: bool,
+    #[serde(skip)]
+    pub provenance: Provenance,
     /// In a search: the text that matched.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub passage: Option<String>,
@@ -169,6 +172,15 @@ pub struct EntryView {
     pub patch: Option<String>,
     #[serde(flatten)]
     pub conversation: Option<ConversationView>,
+}
+
+/// Text names an entry's author unless it is our own.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Provenance {
+    Own,
+    Teammate,
+    /// A commit in the shape of an entry.
+    Git,
 }
 
 #[derive(Serialize)]
@@ -310,6 +322,8 @@ pub struct FailureView {
     pub resolution: Option<String>,
     /// The entry of the run that last showed it.
     pub run: EntryId,
+    /// Who ran that, if it wasn't on this machine.
+    pub author: Option<String>,
     /// This run is the first to show it since it was fixed.
     #[serde(skip)]
     pub is_back: bool,
@@ -367,6 +381,8 @@ pub struct TestedView {
     pub files_since: Vec<RepoPath>,
     /// The entry that holds its output.
     pub run: EntryId,
+    /// Who ran it, if it wasn't on this machine.
+    pub author: Option<String>,
     /// How many files have changed since, of which `files_since` has the first.
     #[serde(skip)]
     pub changed: usize,
@@ -502,12 +518,42 @@ impl From<hookctl_ranking::Ranked> for RankedFile {
     }
 }
 
-#[derive(Clone, Copy, Serialize)]
+#[derive(Clone, Serialize)]
+pub struct Amended {
+    pub id: String,
+    pub how: Change,
+    /// The run that still holds an erased failure's output.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub quoted_in: Option<EntryId>,
+    /// What the next sync does to the team's copies of something erased: `erased` or `hidden`.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub for_team: Option<Change>,
+    /// What keeps a restored or pinned entry out of answers all the same.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub superseded_by: Vec<EntryId>,
+}
+
+impl Amended {
+    pub fn new(id: &str, how: Change) -> Self {
+        Self { id: id.to_owned(), how, quoted_in: None, for_team: None, superseded_by: Vec::new() }
+    }
+}
+
+impl From<Vec<Amended>> for Answer {
+    fn from(entries: Vec<Amended>) -> Self {
+        Self::Amended { first: entries.first().cloned(), entries }
+    }
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, Serialize)]
 #[serde(rename_all = "snake_case")]
-pub enum Removal {
+pub enum Change {
     Hidden,
     Resolved,
     Erased,
+    Restored,
+    Pinned,
+    Unpinned,
 }
 
 #[derive(Default, Serialize)]

@@ -10,9 +10,11 @@ use hookctl_wire::{
 
 use crate::{
     git::{blame::Blame, log::Commits, patch::Patch, status::Status},
+    memory::entry::Entry,
     ops::{self, Caller},
     page::Pager,
     serve::connection,
+    sharing::team::{Record, Slot},
 };
 
 /// A daemon without its socket.
@@ -26,6 +28,15 @@ impl Daemon {
     pub fn answer(&self, call: Call) -> Result<Output> {
         connection::answer(&self.0, Caller::at(call.repo.clone()), call)
     }
+}
+
+/// Takes the bytes as a file of a team's ref, in the place of a note and of a run with this id. Gives the texts of a
+/// note that is accepted: its message, then its paths.
+pub fn read_synced_record(bytes: &[u8], id: &str) -> Vec<String> {
+    let _ = Record::read(&Slot::Run(1, id.into()), bytes);
+    let Ok(Record::Note(note)) = Record::read(&Slot::Note(id.into()), bytes) else { return Vec::new() };
+    let texts = |entry: Entry| [entry.message].into_iter().chain(entry.files.into_iter().map(|file| file.path.into()));
+    note.held.entry.into_iter().flat_map(texts).collect()
 }
 
 /// Takes the bytes as the output of `git log`, `status`, `blame` and `diff` in turn, and gives the pages made of them.

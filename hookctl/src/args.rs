@@ -168,13 +168,25 @@ pub enum Command {
     /// Show one entry or failure whole
     #[command(after_help = "Example:\n  hookctl show 3fa85f64")]
     Show { id: String },
-    /// Erase an entry from disk for good
-    #[command(after_help = "Example:\n  hookctl forget 3fa85f64")]
-    Forget { id: String },
+    /// Erase entries from disk for good
+    #[command(after_help = "Example:\n  hookctl forget 3fa85f64 9c1b07e2")]
+    Forget(Ids),
+    /// Bring back what an agent hid or marked as fixed
+    #[command(after_help = "Example:\n  hookctl restore 3fa85f64")]
+    Restore(Ids),
+    /// Make entries standing rules, which lead every briefing
+    #[command(after_help = "Example:\n  hookctl pin 3fa85f64")]
+    Pin(Ids),
+    /// Make standing rules ordinary entries again
+    #[command(after_help = "Example:\n  hookctl unpin 3fa85f64")]
+    Unpin(Ids),
     /// Count entries by type and agent
     #[command(after_help = "Example:\n  hookctl stats --json")]
     Stats,
 
+    /// Exchange notes and test results with the team, through the git remote
+    #[command(after_help = "Examples:\n  hookctl sync --dry-run\n  hookctl sync --auto")]
+    Sync(SyncOptions),
     /// Write out what git can't rebuild
     #[command(
         after_help = "Examples:\n  hookctl export --output memory.json\n  hookctl export --format markdown --type decision"
@@ -243,6 +255,31 @@ pub enum Command {
 }
 
 #[derive(Args)]
+pub struct SyncOptions {
+    /// Agree to share with this remote, without being asked
+    #[arg(short, long)]
+    pub yes: bool,
+    /// Only list what would leave
+    #[arg(long, conflicts_with_all = ["auto", "no_auto"])]
+    pub dry_run: bool,
+    /// From now on, also sync in the background after each push or fetch
+    #[arg(long, overrides_with = "no_auto")]
+    pub auto: bool,
+    /// Stop that, and don't sync now
+    #[arg(long)]
+    pub no_auto: bool,
+    /// The daemon has started it
+    #[arg(long, hide = true)]
+    pub background: bool,
+}
+
+#[derive(Args)]
+pub struct Ids {
+    #[arg(required = true, value_name = "ID")]
+    pub ids: Vec<String>,
+}
+
+#[derive(Args)]
 pub struct Connect {
     #[arg(ignore_case = true, value_parser = one_of::<Client>(Client::ALL.map(Client::name)))]
     pub client: Client,
@@ -279,6 +316,9 @@ pub struct Capture {
     /// Make it a standing rule, which leads every briefing
     #[arg(long)]
     pub pin: bool,
+    /// Keep it out of `hookctl sync`
+    #[arg(long)]
+    pub private: bool,
     #[command(flatten)]
     pub run: RunDetails,
 }
@@ -316,6 +356,9 @@ pub struct Filter {
     /// Only from agents whose name starts with this
     #[arg(long, value_name = "NAME")]
     agent: Option<String>,
+    /// Only from people whose name holds this
+    #[arg(long, value_name = "NAME")]
+    author: Option<String>,
     /// Only with these tags
     #[arg(long, num_args = 0.., value_name = "TAG")]
     tags: Vec<String>,
@@ -331,9 +374,9 @@ pub struct Filter {
 }
 
 impl From<Filter> for Search {
-    fn from(Filter { query, kind, agent, tags, about, since, limit }: Filter) -> Self {
+    fn from(Filter { query, kind, agent, author, tags, about, since, limit }: Filter) -> Self {
         let query = Some(query.join(" ")).filter(|query| !query.trim().is_empty());
-        Self { query, kind: kind.map(|kind| kind.to_string()), agent, tags, file: about, since, limit }
+        Self { query, kind: kind.map(|kind| kind.to_string()), agent, author, tags, file: about, since, limit }
     }
 }
 
@@ -361,7 +404,7 @@ pub enum ConversationsAction {
 
 #[derive(Subcommand)]
 pub enum ModelAction {
-    /// Download or copy a model; the only command that uses the network
+    /// Download or copy a model
     Install {
         /// A Hugging Face id, `multilingual`, or a folder [default: all-MiniLM-L6-v2]
         #[arg(value_name = "NAME|DIR")]

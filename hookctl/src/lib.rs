@@ -10,6 +10,7 @@ mod doctor;
 mod hooks;
 mod progress;
 mod run;
+mod sync;
 mod trust;
 
 use std::{env, process::ExitCode};

@@ -10,6 +10,7 @@ pub mod limits;
 pub mod message;
 pub mod op;
 pub mod platform;
+pub mod sync;
 pub mod text;
 
 pub use error::{Error, Kind, Result};

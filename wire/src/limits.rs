@@ -11,6 +11,10 @@ pub const QUERY_BYTES: usize = 4 * 1024;
 /// The text that `locate` takes, which may be a whole bug report.
 pub const TASK_BYTES: usize = 1024 * 1024;
 pub const IMPORT_BYTES: u64 = 256 * 1024 * 1024;
+/// A team's ref, as git packs it.
+pub const REF_BYTES: u64 = 256 * 1024 * 1024;
+/// One note or run on that ref.
+pub const RECORD_BYTES: usize = 2 * 1024 * 1024;
 pub const ANSWER_BYTES: usize = 20_000;
 /// One line from an MCP client. The largest valid call, a full task with its line ends and quotes escaped, fits.
 pub const MCP_LINE_BYTES: usize = 2 * TASK_BYTES;

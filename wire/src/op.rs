@@ -83,8 +83,14 @@ pub enum Op {
     Hide {
         id: String,
     },
+    /// `Amend` with one id, as 0.1.0 asks for it.
     Erase {
         id: String,
+    },
+    /// What only a person may do to entries. Nothing changes unless every id is known.
+    Amend {
+        action: Amendment,
+        ids: Vec<String>,
     },
     Stats,
     Failures {
@@ -116,6 +122,8 @@ pub enum Op {
         file: PathBuf,
         filter: Search,
     },
+    /// The command line reaches the remote, since it has the user's terminal and credentials.
+    Sync(crate::sync::Step),
     Prune {
         older_than: String,
         dry_run: bool,
@@ -215,10 +223,20 @@ pub struct Search {
     #[serde(rename = "type")]
     pub kind: Option<String>,
     pub agent: Option<String>,
+    pub author: Option<String>,
     pub tags: Vec<String>,
     pub file: Option<String>,
     pub since: Option<String>,
     pub limit: Option<usize>,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Amendment {
+    Erase,
+    Restore,
+    Pin,
+    Unpin,
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
@@ -262,4 +280,6 @@ pub struct RepoHealth {
     pub overflows: u64,
     pub missing: bool,
     pub problems: Vec<crate::Error>,
+    /// `None` until a first sync is confirmed.
+    pub sync: Option<crate::sync::Health>,
 }

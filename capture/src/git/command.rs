@@ -2,6 +2,7 @@
 
 use std::{
     ffi::{OsStr, OsString},
+    fs::File,
     io,
     path::{Path, PathBuf},
     process::{Command, Output, Stdio},
@@ -35,7 +36,7 @@ const OVERRIDES: &[&str] = &[
 ];
 
 /// What a git hook inherits about its own repository, and what would change how arguments are read.
-const INHERITED: &[&str] = &[
+pub(super) const INHERITED: &[&str] = &[
     "GIT_ALTERNATE_OBJECT_DIRECTORIES",
     "GIT_COMMON_DIR",
     "GIT_CONFIG",
@@ -138,6 +139,13 @@ impl Git {
     /// Starts git with `input` on its stdin.
     pub fn feed<A: AsRef<OsStr>>(&self, args: impl IntoIterator<Item = A>, input: Vec<u8>) -> Result<Running> {
         Running::spawn(self.command(args), input, self.cancel.clone(), self.deadline).map_err(Self::not_started)
+    }
+
+    /// Starts git with the rest of a file on its stdin.
+    pub fn feed_file<A: AsRef<OsStr>>(&self, args: impl IntoIterator<Item = A>, input: File) -> Result<Running> {
+        let mut command = self.command(args);
+        command.stdin(input);
+        Running::spawn(command, Vec::new(), self.cancel.clone(), self.deadline).map_err(Self::not_started)
     }
 
     /// Runs git to its end, whatever its exit status.

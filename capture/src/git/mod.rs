@@ -3,6 +3,7 @@
 mod child;
 mod command;
 mod layout;
+mod remote;
 mod settings;
 
 use std::ffi::{OsStr, OsString};
@@ -10,6 +11,7 @@ use std::ffi::{OsStr, OsString};
 pub use child::{Cancel, Running};
 pub use command::Git;
 pub use layout::Layout;
+pub use remote::{Attendance, Remote};
 pub use settings::{Guard, Settings};
 
 /// A pathspec for exactly this file or folder: never a glob, never magic.

@@ -228,6 +228,7 @@ impl Import<'_> {
             Some(update) => update.events.push((at, event)),
             None => self.updates.push(Update {
                 agent: reading.agent.to_owned(),
+                author: self.tree.author(),
                 session: reading.session.clone(),
                 worktree: reading.site.worktree.clone(),
                 position: Position { commit: None, branch: reading.branch.clone() },

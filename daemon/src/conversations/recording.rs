@@ -23,6 +23,7 @@ use crate::{
 /// Clean events of one conversation.
 pub struct Update {
     pub agent: String,
+    pub author: Option<String>,
     pub session: String,
     pub worktree: String,
     /// As much of it as is known.
@@ -45,6 +46,7 @@ pub fn hear(tree: &Tree, capture: &Capture, batch: &Batch) -> Result<()> {
     let is_here = tree.look.layout().worktree_name() == batch.worktree;
     let update = Update {
         agent: capture.agent.clone(),
+        author: tree.author(),
         session: batch.session.clone(),
         worktree: batch.worktree.clone(),
         position: if is_here { tree.look.position()? } else { Position::default() },
@@ -86,6 +88,9 @@ impl Update {
                 kind: EntryKind::Conversation,
                 message: digest.task().to_owned(),
                 agent: self.agent.clone(),
+                author: self.author.clone(),
+                private: false,
+                arrived: false,
                 tags: Vec::new(),
                 created_at: digest.started(),
                 commit: position.commit,

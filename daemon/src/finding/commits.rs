@@ -10,7 +10,7 @@ use hookctl_ranking::{notes, words::Query};
 use hookctl_wire::Result;
 
 use crate::{
-    answer::{CommitView, EntryView, FileView},
+    answer::{CommitView, EntryView, FileView, Provenance},
     git::log::Summary,
     history::{History, lineage::Past},
     memory::anchor::State,
@@ -67,6 +67,8 @@ pub fn as_entry(tree: &Tree, history: &History, id: u32) -> Result<EntryView> {
         superseded_by: Vec::new(),
         repeats: 0,
         author: Some(commit.author),
+        private: false,
+        provenance: Provenance::Git,
         passage: None,
         results: None,
         patch: None,
@@ -81,6 +83,8 @@ pub struct Commits<'a> {
     filter: &'a Filter,
     changing: Option<HashSet<u32>>,
     agents: HashMap<u32, String>,
+    /// Whether each author passes, where only some do.
+    authors: Option<Vec<bool>>,
 }
 
 impl<'a> Commits<'a> {
@@ -105,7 +109,9 @@ impl<'a> Commits<'a> {
             }
             Ok((changing, agents))
         })?;
-        Ok(Some(Self { tree, history, filter, changing, agents }))
+        let authors = filter.author.as_ref().map(|_| history.authors(&tree.look)).transpose()?;
+        let authors = authors.map(|all| all.0.iter().map(|ident| filter.accepts_author(Some(ident))).collect());
+        Ok(Some(Self { tree, history, filter, changing, agents, authors }))
     }
 
     /// While the first index is being built, whatever it holds so far counts.
@@ -113,6 +119,10 @@ impl<'a> Commits<'a> {
         self.tree.past().map_or_else(|| id < self.history.graph().len(), |past| past.ancestry.contains(id))
             && self.changing.as_ref().is_none_or(|ids| ids.contains(&id))
             && self.filter.since.is_none_or(|since| self.history.graph().committed(id) >= since.as_second())
+            && self
+                .authors
+                .as_ref()
+                .is_none_or(|all| all.get(self.history.graph().author(id) as usize - 1) == Some(&true))
             && self.filter.accepts_agent(self.agents.get(&id).map_or(agent::USER, String::as_str))
     }
 
@@ -125,7 +135,7 @@ impl<'a> Commits<'a> {
 
     /// With their scores.
     pub fn best(&self, query: &Query, room: usize) -> Result<Vec<(f32, u32)>> {
-        let is_narrowed = self.changing.is_some() || self.filter.agent.is_some();
+        let is_narrowed = self.changing.is_some() || self.filter.agent.is_some() || self.authors.is_some();
         self.history.db.read(|index| {
             let matches = index.best_messages(query.terms(), room, is_narrowed, |id| self.accepts(id))?;
             let top = matches.first().map_or(1.0, |(_, score)| score.max(f64::MIN_POSITIVE));

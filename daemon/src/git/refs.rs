@@ -84,6 +84,10 @@ impl Refs {
         self.tips.get(&format!("refs/heads/{name}")).or_else(remote)
     }
 
+    pub fn has_branches_of(&self, remote: &str) -> bool {
+        self.tips.range(format!("refs/remotes/{remote}/")..format!("refs/remotes/{remote}0")).next().is_some()
+    }
+
     pub fn has_tag(&self, name: &str) -> bool {
         self.tips.contains_key(&format!("refs/tags/{name}"))
     }

@@ -48,7 +48,7 @@ pub struct History {
 
 /// `Name <address>` by author id, with the mailmap applied.
 #[derive(Clone, Default)]
-pub struct Authors(Vec<String>);
+pub struct Authors(pub Vec<String>);
 
 impl Authors {
     pub fn ident(&self, id: u32) -> &str {

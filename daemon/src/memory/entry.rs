@@ -22,6 +22,15 @@ pub struct Entry {
     pub kind: EntryKind,
     pub message: String,
     pub agent: String,
+    /// Git's `user.name` where it was made. 0.1.0 recorded none.
+    #[serde(default)]
+    pub author: Option<String>,
+    /// It never leaves by sync.
+    #[serde(default)]
+    pub private: bool,
+    /// It came by sync, and so from whoever can push.
+    #[serde(skip)]
+    pub arrived: bool,
     #[serde(default)]
     pub tags: Vec<String>,
     pub created_at: Timestamp,
@@ -155,6 +164,10 @@ impl Entry {
         Position { commit: self.commit.clone(), branch: self.branch.clone() }
     }
 
+    pub fn is_shareable(&self) -> bool {
+        matches!(self.kind, EntryKind::Decision | EntryKind::Message) && !self.private
+    }
+
     pub fn results(&self) -> Option<&Results> {
         match &self.detail {
             Some(Detail::Run(results)) => Some(results),
@@ -167,19 +180,6 @@ impl Entry {
             Some(Detail::Conversation(digest)) => Some(digest),
             _ => None,
         }
-    }
-
-    /// With what has happened since to another clone's copy of it. Hiding and pinning last, and a pin outweighs a hiding.
-    #[must_use]
-    pub fn merged_with(&self, theirs: &Self) -> Self {
-        let is_same = theirs.id == self.id;
-        let mut merged = if is_same && theirs.repeats > self.repeats { theirs } else { self }.clone();
-        merged.pinned = self.pinned || theirs.pinned;
-        merged.hidden = (self.hidden || (is_same && theirs.hidden)) && !merged.pinned;
-        merged.supersedes.clone_from(&self.supersedes);
-        let is_news = |old: &&EntryId| **old != self.id && !self.supersedes.contains(old);
-        merged.supersedes.extend(theirs.supersedes.iter().filter(is_news).cloned());
-        merged
     }
 
     /// Equal for the same note, whoever stores it, and for runs that fold together.

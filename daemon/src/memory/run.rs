@@ -38,6 +38,12 @@ pub struct Run {
     pub at: Timestamp,
     pub order: Order,
     pub source: Source,
+    /// Git's `user.name` where it was run.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub author: Option<String>,
+    /// It never leaves by sync.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub private: bool,
     pub content: Content,
     pub branch: Option<String>,
     pub stashes: u32,
@@ -333,6 +339,11 @@ impl Run {
         let runs_tests =
             |step: &Step| step.question.purpose == Purpose::Test && (step.command().is_some() || self.ran() > 0);
         self.steps().iter().any(runs_tests)
+    }
+
+    /// Who ran it, unless that was on this machine.
+    pub fn teammate(&self) -> Option<String> {
+        self.author.clone().filter(|_| !self.is_local)
     }
 
     pub fn ran(&self) -> u64 {

@@ -11,7 +11,7 @@ use hookctl_capture::{CommitId, EntryId, snapshot::Position};
 use hookctl_wire::Result;
 
 use crate::{
-    answer::{EntryView, Excerpt, FileView},
+    answer::{EntryView, Excerpt, FileView, Provenance},
     memory::{
         anchor::State,
         entry::{Detail, Entry},
@@ -79,7 +79,9 @@ pub fn describe(tree: &Tree, entry: Entry, whole: bool) -> Result<EntryView> {
         files,
         hidden: entry.hidden,
         repeats: entry.repeats,
-        author: None,
+        provenance: if entry.arrived || entry.author != tree.author() { Provenance::Teammate } else { Provenance::Own },
+        author: entry.author,
+        private: entry.private,
         passage: None,
         results,
         patch,

@@ -51,6 +51,9 @@ pub fn inherited_places(tree: &Tree, old: &Entry, has_waited: bool) -> Result<Ve
 pub fn fold(tree: &Tree, entry: &mut Entry, twin: Entry) -> Result<()> {
     entry.supersedes.retain(|old| *old != twin.id);
     entry.pinned |= twin.pinned;
+    entry.private = twin.private || (entry.private && tree.repo.read(|memory| memory.standing(&twin.id))?.is_none());
+    // One that replaces something here is our own word, whoever had it first.
+    entry.arrived = twin.arrived && entry.supersedes.is_empty();
     if entry.kind.is_run() {
         (entry.repeats, entry.created_at) = (twin.repeats.saturating_add(1), entry.created_at.max(twin.created_at));
     } else {
@@ -64,7 +67,7 @@ pub fn fold(tree: &Tree, entry: &mut Entry, twin: Entry) -> Result<()> {
         } else if entry.files == twin.files {
             (entry.commit, entry.branch) = (twin.commit, twin.branch);
         }
-        (entry.agent, entry.created_at) = (twin.agent, twin.created_at);
+        (entry.agent, entry.author, entry.created_at) = (twin.agent, twin.author, twin.created_at);
     }
     entry.id = twin.id;
     Ok(())

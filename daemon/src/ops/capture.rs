@@ -96,6 +96,9 @@ pub fn store(request: &Request, mut capture: Capture, source: Source, mut warnin
             {
                 tracing::warn!(repo = tree.repo.id, "its root commit wasn't noted: {}", error.message);
             }
+            warnings.extend((draft.private && !entry.private).then(|| {
+                "the team has this note already, so it isn't private; `hookctl forget` takes it back".to_owned()
+            }));
             warnings.extend(
                 news.fault.map(|fault| format!("the run is stored, but its verdicts can't be told now: {fault}")),
             );
@@ -127,6 +130,8 @@ fn store_entry(request: &Request, capture: &Capture, draft: &Draft, source: Sour
             if entry.files.is_empty() && entry.kind.is_note() {
                 entry.files = saving::inherited_places(tree, &old, source == Source::Spool)?;
             }
+            // A correction mostly repeats what it corrects.
+            entry.private |= old.private;
             entry.supersedes.push(old.id);
         }
     }
@@ -214,6 +219,9 @@ fn entry_of(tree: &Tree, capture: &Capture, draft: &Draft) -> Result<Entry> {
         kind,
         message,
         agent: capture.agent.clone(),
+        author: tree.author(),
+        private: draft.private,
+        arrived: false,
         tags,
         created_at: capture.at,
         commit,

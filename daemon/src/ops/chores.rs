@@ -22,6 +22,7 @@ pub fn is_too_wide_to_read_ahead(layout: &Layout) -> bool {
 /// With `overdue`, what protects and bounds the store is done even if requests never pause.
 pub fn run(daemon: &Daemon, overdue: bool) {
     spool::drain(daemon, None);
+    super::auto_sync::tend(daemon);
     daemon.repos.close_idle();
     daemon.meaning.unload_if_idle();
     if overdue || !daemon.has_been_quiet_for(QUIET) {

@@ -1,10 +1,10 @@
-//! Single entries by id, and the store as a whole: `show`, `forget`, `stats` and `prune`.
+//! Single entries by id, and the store as a whole: `show`, `stats` and `prune`.
 
 use hookctl_wire::{Error, Result, text::clip};
 
-use super::{Request, failures};
+use super::Request;
 use crate::{
-    answer::{Answer, FailureView, Removal},
+    answer::{Answer, FailureView},
     dates::{self, Day},
     finding::commits,
     git::objects,
@@ -20,12 +20,21 @@ pub enum Item {
     Failure(Box<FailureView>),
 }
 
+impl Item {
+    pub fn id(&self) -> &str {
+        match self {
+            Self::Entry(entry) => &entry.id,
+            Self::Failure(failure) => &failure.id,
+        }
+    }
+}
+
 fn unknown(typed: &str) -> Error {
     Error::invalid(format!("no entry or failure has the id {:?}", clip(typed, 80)))
         .hint("Search, recall and the list of failures show ids.")
 }
 
-fn prefix(typed: &str) -> Result<String> {
+pub fn prefix(typed: &str) -> Result<String> {
     let id = typed.trim().trim_matches(['[', ']', '#']).to_ascii_lowercase();
     if id.len() >= SHORTEST_ID && id.bytes().all(|digit| digit.is_ascii_hexdigit()) {
         Ok(id)
@@ -85,49 +94,6 @@ pub fn show(request: &Request, typed: &str) -> Result<Answer> {
             let (history, id) = commit.and_then(|commit| tree.indexed(&commit)).ok_or_else(|| unknown(typed))?;
             Answer::Entry(commits::as_entry(tree, &history, id)?.into())
         }
-    })
-}
-
-pub fn hide(request: &Request, typed: &str) -> Result<Answer> {
-    let tree = request.tree;
-    let Item::Entry(entry) = find(request, typed)? else { return failures::resolve(request, typed, None) };
-    refuse_if_pinned(&entry)?;
-    tree.repo.write(|memory| memory.hide(&entry.id))?;
-    Ok(Answer::Removed { id: entry.id.into(), how: Removal::Hidden, quoted_in: None })
-}
-
-pub fn erase(request: &Request, typed: &str) -> Result<Answer> {
-    let tree = request.tree;
-    let _intake = tree.repo.intake.lock();
-    let (id, others, run): (String, _, _) = match lookup(request, typed)? {
-        Some(Item::Entry(entry)) => (entry.id.into(), Vec::new(), None),
-        Some(Item::Failure(failure)) => {
-            let known_ids = |all: &verdicts::Verdicts| {
-                Ok(all.by_id(&failure.id).iter().flat_map(|it| it.failure.known_ids(all.facts())).cloned().collect())
-            };
-            let others = verdicts::ask(tree, &request.daemon.verdicts, known_ids)?;
-            (failure.id.into(), others, Some(failure.run))
-        }
-        None => {
-            // An earlier attempt may have removed the entry and then failed to rewrite the file.
-            let id = prefix(typed)?;
-            if tree.repo.read(|memory| memory.is_erased(&id))? {
-                tree.repo.store()?.compact()?;
-                return Err(
-                    Error::invalid(format!("{id} has been erased already")).hint("None of its text is left on disk.")
-                );
-            }
-            return Err(unknown(typed));
-        }
-    };
-    let erased = tree.repo.store()?.erase(&Vec::from_iter(others.iter().map(|it| it.as_str()).chain([id.as_str()])));
-    tree.repo.forget_facts();
-    erased?;
-    let quoted_in = run.map(|run| tree.repo.read(|memory| memory.entries_by_id(&run))).transpose()?;
-    Ok(Answer::Removed {
-        id,
-        how: Removal::Erased,
-        quoted_in: quoted_in.and_then(|mut runs| runs.pop()).map(|run| run.id),
     })
 }
 

@@ -11,7 +11,7 @@ use super::{
     entries::{self, Item},
 };
 use crate::{
-    answer::{Answer, FailureView, Failures, Removal},
+    answer::{Amended, Answer, Change, FailureView, Failures},
     memory::{
         run::{Failed, Run, steps_of},
         verdict::tested::is_run_of,
@@ -64,7 +64,7 @@ pub fn resolve(request: &Request, typed: &str, message: Option<&str>) -> Result<
             .into_iter()
             .try_for_each(|case| verdicts.resolve(case, tidy(message.unwrap_or_default())))
     })?;
-    Ok(Answer::Removed { id: failure.id.into(), how: Removal::Resolved, quoted_in: None })
+    Ok(vec![Amended::new(&failure.id, Change::Resolved)].into())
 }
 
 pub fn tested(request: &Request, command: Option<&str>) -> Result<Answer> {

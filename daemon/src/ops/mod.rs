@@ -1,5 +1,7 @@
 //! One function for each operation, shared by the command line and MCP. They return data; `render` words it.
 
+mod amend;
+mod auto_sync;
 mod briefing;
 mod capture;
 pub mod chores;
@@ -29,7 +31,11 @@ use std::{
 };
 
 use hookctl_capture::git::{Cancel, Layout};
-use hookctl_wire::{Error, Home, Kind, Result, message::Progress, op::Op};
+use hookctl_wire::{
+    Error, Home, Kind, Result,
+    message::Progress,
+    op::{Amendment, Op},
+};
 use parking_lot::Mutex;
 
 use crate::{
@@ -60,6 +66,7 @@ pub struct Daemon {
     /// How often each conversation has started afresh.
     conversations: Cache<u32>,
     stuck: Mutex<spool::Stuck>,
+    auto_syncs: Mutex<auto_sync::Schedule>,
     last_request: Mutex<Instant>,
 }
 
@@ -77,6 +84,7 @@ impl Daemon {
             reminding: Mutex::default(),
             conversations: Cache::new(200 << 10),
             stuck: Mutex::default(),
+            auto_syncs: Mutex::default(),
             last_request: Mutex::new(Instant::now()),
             home,
         }
@@ -228,8 +236,9 @@ fn in_repository(request: &Request, op: &Op) -> Result<Answer> {
         Op::RecordConversations { recording } => conversations::switch(request, *recording),
         Op::Search(search) => search::search(tree, &request.daemon.meaning, search),
         Op::Show { id } => entries::show(request, id),
-        Op::Hide { id } => entries::hide(request, id),
-        Op::Erase { id } => entries::erase(request, id),
+        Op::Hide { id } => amend::hide(request, id),
+        Op::Erase { id } => amend::amend(request, Amendment::Erase, std::slice::from_ref(id)),
+        Op::Amend { action, ids } => amend::amend(request, *action, ids),
         Op::Stats => entries::stats(request),
         Op::Prune { older_than, dry_run } => entries::prune(request, older_than, *dry_run),
         Op::Failures { test, all } => failures::list(request, test.as_deref(), *all),
@@ -238,6 +247,7 @@ fn in_repository(request: &Request, op: &Op) -> Result<Answer> {
         Op::Related { file, limit } => related::related(tree, file, *limit).map(Answer::Files),
         Op::Locate { task, limit } => locate::locate(tree, task, *limit).map(Answer::Files),
         Op::Export { format, filter } => sharing::export(request, *format, filter),
+        Op::Sync(step) => sharing::sync(tree, step),
         Op::Import { file, filter } => sharing::import(tree, file, filter),
         Op::Stop | Op::Status | Op::Check | Op::Drain | Op::Install { .. } | Op::Uninstall { .. } | Op::Tool { .. } => {
             Err(Error::invalid("this operation isn't about a repository"))

@@ -51,6 +51,7 @@ pub fn filter(tree: &Tree, search: &Search) -> Result<Filter> {
     Ok(Filter {
         kind: search.kind.as_deref().map(str::parse).transpose()?,
         agent: search.agent.clone(),
+        author: search.author.clone(),
         tags: search.tags.clone(),
         paths,
         placed,

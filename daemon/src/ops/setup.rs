@@ -60,7 +60,8 @@ pub fn health(daemon: &Daemon, thorough: bool) -> Result<Answer> {
 }
 
 fn health_of(daemon: &Daemon, record: &Record, thorough: bool) -> RepoHealth {
-    let mut health = RepoHealth { path: record.path.clone(), watcher: "idle".into(), ..RepoHealth::default() };
+    let sync = hookctl_capture::team::health(&daemon.home.repo(&record.id));
+    let mut health = RepoHealth { path: record.path.clone(), watcher: "idle".into(), sync, ..RepoHealth::default() };
     let Some(layout) = Layout::at(&record.path).filter(|_| record.is_in_place()) else {
         return RepoHealth { missing: true, ..health };
     };

@@ -2,9 +2,9 @@
 
 use hookctl_wire::text::{clean, clip, count, head};
 
-use super::writer::{Tone, Writer, ago, in_quotes, some_of};
+use super::writer::{Tone, Writer, ago, in_quotes, name, some_of};
 use crate::{
-    answer::{CommitView, EntryView, FileView},
+    answer::{Amended, Change, CommitView, EntryView, FileView, Provenance},
     git::short,
     memory::anchor::State,
 };
@@ -36,27 +36,32 @@ fn file(file: &FileView) -> String {
 
 fn elsewhere(entry: &EntryView) -> Option<String> {
     entry.elsewhere.then(|| {
-        format!("elsewhere: {}", entry.branch.as_deref().map_or("not in this branch".into(), |branch| clip(branch, 60)))
+        format!("elsewhere: {}", entry.branch.as_deref().map_or("not in this branch".into(), |branch| name(branch, 60)))
     })
+}
+
+/// `Ada with codex`, with at most `bytes` for each name.
+fn maker(entry: &EntryView, bytes: usize) -> String {
+    match entry.author.as_ref().filter(|_| entry.provenance != Provenance::Own) {
+        Some(author) if entry.agent == hookctl_capture::agent::USER => name(author, bytes),
+        Some(author) => format!("{} with {}", name(author, bytes), name(&entry.agent, bytes)),
+        None => name(&entry.agent, bytes),
+    }
 }
 
 impl Writer {
     pub fn entry_header(&mut self, entry: &EntryView, files: usize) {
-        let who = match &entry.author {
-            Some(author) if entry.agent != hookctl_capture::agent::USER => format!("{author} with {}", entry.agent),
-            Some(author) => author.clone(),
-            None => entry.agent.clone(),
-        };
         let mut marks = Vec::from_iter(entry.pinned.then(|| "pinned".to_owned()));
         marks.extend(elsewhere(entry));
+        marks.extend(entry.private.then(|| "private".into()));
         marks.extend(entry.hidden.then(|| "hidden".into()));
         marks.extend(entry.superseded_by.iter().take(3).map(|id| format!("superseded by {}", short(id))));
         marks.extend((entry.repeats > 0).then(|| count(u64::from(entry.repeats) + 1, "time")));
         let marks: String = marks.iter().map(|mark| format!(" [{mark}]")).collect();
-        let tags: String = entry.tags.iter().map(|tag| format!(" #{}", clip(tag, 60))).collect();
+        let tags: String = entry.tags.iter().map(|tag| format!(" #{}", name(tag, 60))).collect();
         let (id, facts) = (
             self.paint(Tone::Notable, short(&entry.id)),
-            format!("{} by {}, {}", entry.kind, clip(&who, 80), ago(entry.created_at)),
+            format!("{} by {}, {}", entry.kind, maker(entry, 60), ago(entry.created_at)),
         );
         self.line(format!("{id} {facts}{}{}", self.paint(Tone::Heading, &marks), self.paint(Tone::Quiet, &tags)));
         if !entry.files.is_empty() {
@@ -66,11 +71,12 @@ impl Writer {
 
     /// As one of several.
     pub fn listed_entry(&mut self, entry: &EntryView) {
-        self.entry_header(entry, if entry.author.is_some() { 3 } else { 6 });
+        let is_commit = entry.provenance == Provenance::Git;
+        self.entry_header(entry, if is_commit { 3 } else { 6 });
         let room = if entry.conversation.is_some() { TASK_BYTES } else { LISTED_BYTES };
         // A short note is shown whole; of anything longer, the start and the passage that matched.
-        let is_short = entry.author.is_none() && entry.message.len() <= room;
-        let start = if is_short || (entry.author.is_none() && entry.passage.is_none()) {
+        let is_short = !is_commit && entry.message.len() <= room;
+        let start = if is_short || (!is_commit && entry.passage.is_none()) {
             &entry.message
         } else {
             head(entry.message.lines().next().unwrap_or_default(), 200)
@@ -129,7 +135,7 @@ impl Writer {
         let mut facts =
             Vec::from_iter((!entry.files.is_empty()).then(|| clip(&some_of(entry.files.iter().map(file), 2), 150)));
         facts.extend(elsewhere(entry));
-        facts.push(format!("{}, {}", clip(&entry.agent, 30), ago(entry.created_at)));
+        facts.push(format!("{}, {}", maker(entry, 30), ago(entry.created_at)));
         let mut quoted = in_quotes(&entry.message, bytes);
         if quoted.ends_with("…\"") {
             let rest = format!("cut, see {}", self.way("get_memory", "show ID"));
@@ -139,15 +145,47 @@ impl Writer {
         self.line(format!("- {} {} ({})", self.paint(Tone::Notable, short(&entry.id)), quoted, facts.join("; ")));
     }
 
-    /// On one line of at most `bytes`, without its place and author if those leave its message too little.
+    /// On one line of at most `bytes`, without its place, agent and date if those leave its message too little.
     pub fn entry_in(&mut self, entry: &EntryView, bytes: usize) {
         let end = self.text.len() + bytes;
         let mut lengths = (80..=400).rev().step_by(20);
         if !lengths.any(|length| self.within(end, |writer| writer.brief_entry(entry, length))) {
-            let mark =
-                if entry.files.iter().all(|file| file.state == State::Current) { "" } else { " (changed since)" };
+            let has_changed = entry.files.iter().any(|file| file.state != State::Current);
+            let mut facts = Vec::from_iter(has_changed.then(|| "changed since".to_owned()));
+            facts.extend(
+                entry.author.iter().filter(|_| entry.provenance == Provenance::Teammate).map(|it| name(it, 20)),
+            );
+            let mark = if facts.is_empty() { String::new() } else { format!(" ({})", facts.join("; ")) };
             let message = in_quotes(&entry.message, bytes.saturating_sub(24 + mark.len()));
             self.line(format!("- {} {message}{mark}", short(&entry.id)));
+        }
+    }
+
+    pub fn amended(&mut self, Amended { id, how, quoted_in, for_team, superseded_by }: &Amended) {
+        let id = short(id);
+        let done = match (how, quoted_in.as_deref().map(short)) {
+            (_, Some(run)) => {
+                format!("Erased {id}. Its run still holds the output; `hookctl forget {run}` erases that too.")
+            }
+            (Change::Hidden, _) => format!("Hid {id} from recall and search. Only `hookctl forget` erases it."),
+            (Change::Resolved, _) => format!("Marked {id} as fixed. It opens again if it fails again."),
+            (Change::Erased, _) => format!("Erased {id} from the store and its backups."),
+            (Change::Restored, _) => format!("Restored {id}."),
+            (Change::Pinned, _) => {
+                format!("Pinned {id}: it leads every briefing, and no agent can hide or replace it.")
+            }
+            (Change::Unpinned, _) => format!("Unpinned {id}."),
+        };
+        let team = match for_team {
+            Some(Change::Erased) => " The next `hookctl sync` erases it for the team.",
+            Some(_) => " The next `hookctl sync` hides it for the team; only its author can erase it there.",
+            None => "",
+        };
+        self.line(done + team);
+        if let Some(successor) = superseded_by.first().map(|it| short(it)) {
+            self.line(format!(
+                "  Agents get {successor} instead, which supersedes it; `hookctl forget {successor}` ends that."
+            ));
         }
     }
 

@@ -2,7 +2,7 @@
 
 use hookctl_wire::text::{clean, clip, count};
 
-use super::writer::{Reader, Tone, Writer, ago, in_quotes, some_of};
+use super::writer::{Reader, Tone, Writer, ago, for_teammate, in_quotes, some_of};
 use crate::{
     answer::{Elsewhere, FailureView},
     git::short,
@@ -73,7 +73,7 @@ fn whose(failure: &FailureView) -> Option<String> {
             let older = older.as_ref().map_or(String::new(), |older| {
                 format!(
                     " It {} at an older commit, {}.",
-                    super::tested::verb(older.status),
+                    older.status.verb(),
                     older.commit.as_deref().map_or("", short)
                 )
             });
@@ -114,7 +114,8 @@ impl Writer {
             (true, _) => " It has been run on exactly this content.",
             (false, _) => " It hasn't been run on exactly this content.",
         };
-        let (times, last) = (count(failure.count, "time"), ago(failure.last_seen));
+        let (times, last) =
+            (count(failure.count, "time"), ago(failure.last_seen) + &for_teammate(failure.author.as_ref()));
         self.line(format!("  Failed {times}, last {last}{command}{folder}.{content}"));
         whose(failure).into_iter().for_each(|whose| self.line(format!("  {whose}")));
         if let Some(pass) = &failure.last_pass {
@@ -146,11 +147,9 @@ impl Writer {
             .for_each(|fix| self.line(format!("  Fixed {}; this tree lacks that.", where_fixed(fix))));
         failure.rerun.iter().for_each(|command| self.line(format!("  Rerun: {}", clean(command))));
         if whole {
-            self.line(format!(
-                "  First seen {}. Its last run is entry {}.",
-                ago(failure.first_seen),
-                short(&failure.run)
-            ));
+            // A teammate's output stays with them.
+            let run = failure.author.is_none().then(|| format!(" Its last run is entry {}.", short(&failure.run)));
+            self.line(format!("  First seen {}.{}", ago(failure.first_seen), run.unwrap_or_default()));
         }
     }
 
@@ -165,6 +164,7 @@ impl Writer {
         });
         facts.extend((failure.fix.is_some() && failure.state == State::Open).then(|| "fixed once before".to_owned()));
         facts.extend(failure.fix_elsewhere.as_ref().map(|fix| format!("fixed on {}", clip(&fix.branch, 40))));
+        facts.extend(failure.author.as_ref().map(|author| format!("failed{}", for_teammate(Some(author)))));
         facts.extend((!failure.exact).then(|| "not rerun since".to_owned()));
         let facts = if facts.is_empty() { String::new() } else { format!(" ({})", facts.join("; ")) };
         let id = self.paint(Tone::Notable, short(&failure.id));

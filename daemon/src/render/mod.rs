@@ -16,7 +16,7 @@ use hookctl_wire::{
 
 use self::writer::{Reader, Tone, Writer};
 use crate::{
-    answer::{Answer, Captured, Failures, Found, GitAnswer, RankedFiles, Recall, Removal},
+    answer::{Answer, Captured, Failures, Found, GitAnswer, RankedFiles, Recall},
     git::short,
     memory::verdict::State,
     page::{Page, Pager, TAIL_BYTES},
@@ -87,7 +87,10 @@ fn write(answer: &Answer, reader: Reader) -> String {
         | Answer::Health { .. }
         | Answer::Installed(_)
         | Answer::Uninstalled { .. }
-        | Answer::Exported { .. } => {}
+        | Answer::Exported { .. }
+        | Answer::Survey(_)
+        | Answer::Outbox(_)
+        | Answer::Exchange(_) => {}
         Answer::Git(git) => out.text = with_tail(&git.page, git),
         Answer::Captured(captured) => out.captured(captured),
         Answer::Queued { id, reason } => {
@@ -128,16 +131,7 @@ fn write(answer: &Answer, reader: Reader) -> String {
                 counts.iter().for_each(|(name, number)| out.line(format!("{number:7}  {}", clean(name))));
             }
         }
-        Answer::Removed { id, quoted_in: Some(run), .. } => out.line(format!(
-            "Erased {}. Its run still holds the output; `hookctl forget {}` erases that too.",
-            short(id),
-            short(run)
-        )),
-        Answer::Removed { id, how, .. } => out.line(match how {
-            Removal::Hidden => format!("Hid {} from recall and search. Only `hookctl forget` erases it.", short(id)),
-            Removal::Resolved => format!("Marked {} as fixed. It opens again if it fails again.", short(id)),
-            Removal::Erased => format!("Erased {} from the store and its backups.", short(id)),
-        }),
+        Answer::Amended { entries, .. } => entries.iter().for_each(|entry| out.amended(entry)),
         Answer::Imported(counts) => {
             out.line(format!(
                 "Imported {}, {} and {}; updated {}, skipped {}.",

@@ -3,16 +3,8 @@
 use hookctl_capture::record::Status;
 use hookctl_wire::text::{clean, clip, count};
 
-use super::writer::{Tone, Writer, ago, some_of};
+use super::writer::{Tone, Writer, ago, for_teammate, some_of};
 use crate::answer::TestedView;
-
-pub fn verb(status: Status) -> &'static str {
-    match status {
-        Status::Pass => "passed",
-        Status::Fail => "failed",
-        Status::Unknown => "ran without a verdict",
-    }
-}
 
 /// Whether the one command that was asked about passed on exactly this content.
 pub fn has_passed(commands: &[TestedView]) -> bool {
@@ -22,6 +14,10 @@ pub fn has_passed(commands: &[TestedView]) -> bool {
 fn title(run: &TestedView, bytes: usize) -> String {
     let folder = if run.cwd == "." { String::new() } else { format!(" in {}", clip(&run.cwd, 60)) };
     format!("`{}`{folder}", clip(&run.command, bytes))
+}
+
+fn outcome(run: &TestedView) -> String {
+    format!("{}{}", run.status.verb(), for_teammate(run.author.as_ref()))
 }
 
 fn since(run: &TestedView, shown: usize) -> String {
@@ -38,7 +34,7 @@ impl Writer {
         for run in commands {
             let tone = if run.status == Status::Pass { Tone::Good } else { Tone::Bad };
             let content = if run.exact { " on exactly this content".into() } else { format!("; {}", since(run, 6)) };
-            self.line(format!("{} {} {}{content}.", title(run, 200), self.paint(tone, verb(run.status)), ago(run.at)));
+            self.line(format!("{} {} {}{content}.", title(run, 200), self.paint(tone, &outcome(run)), ago(run.at)));
         }
         match asked {
             _ if !commands.is_empty() => {}
@@ -50,13 +46,13 @@ impl Writer {
 
     /// One line, or none where nothing was ever run here.
     pub fn brief_tested(&mut self, runs: &[TestedView]) {
-        let exact = runs.iter().filter(|run| run.exact).map(|run| format!("{} {}", title(run, 50), verb(run.status)));
+        let exact = runs.iter().filter(|run| run.exact).map(|run| format!("{} {}", title(run, 50), outcome(run)));
         let exact = some_of(exact, 3);
         if runs.iter().any(|run| run.exact && run.is_of_tests) {
             return self.line(format!("Tested on exactly this content: {exact}."));
         }
         let earlier = runs.iter().find(|run| !run.exact);
-        let earlier = earlier.map(|run| format!(" {} {} before; {}.", title(run, 50), verb(run.status), since(run, 2)));
+        let earlier = earlier.map(|run| format!(" {} {} before; {}.", title(run, 50), outcome(run), since(run, 2)));
         let others = (!exact.is_empty()).then(|| format!(" On exactly this content: {exact}."));
         if !runs.is_empty() {
             self.line(format!("Not tested as it is.{}{}", earlier.unwrap_or_default(), others.unwrap_or_default()));

@@ -1,7 +1,7 @@
 //! The pieces that every text answer is made of.
 
+pub use hookctl_capture::ago;
 use hookctl_wire::text::{clean, head};
-use jiff::Timestamp;
 
 /// Who reads the answer.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -84,16 +84,6 @@ impl Writer {
     }
 }
 
-pub fn ago(time: Timestamp) -> String {
-    match Timestamp::now().duration_since(time).as_secs() {
-        -60..60 => "just now".into(),
-        seconds @ 60..3600 => format!("{} min ago", seconds / 60),
-        seconds @ 3600..172_800 => format!("{} h ago", seconds / 3600),
-        seconds @ 172_800..5_184_000 => format!("{} days ago", seconds / 86_400),
-        _ => time.strftime("%Y-%m-%d").to_string(),
-    }
-}
-
 /// `a, b and 3 more`
 pub fn some_of(items: impl IntoIterator<Item = String>, shown: usize) -> String {
     let items: Vec<_> = items.into_iter().collect();
@@ -101,6 +91,19 @@ pub fn some_of(items: impl IntoIterator<Item = String>, shown: usize) -> String 
         Some(left @ 1..) => format!("{} and {left} more", items[..shown].join(", ")),
         _ => items.join(", "),
     }
+}
+
+/// A stored name, such as an author's or a tag. One with our own punctuation in it is quoted, so it can't pass for a mark.
+pub fn name(text: &str, bytes: usize) -> String {
+    match text.contains(['[', ']', '(', ')', '"', ',', ';']) {
+        true => in_quotes(text, bytes),
+        false => hookctl_wire::text::clip(text, bytes),
+    }
+}
+
+/// ` for NAME`, where a run was a teammate's.
+pub fn for_teammate(author: Option<&String>) -> String {
+    author.map_or(String::new(), |author| format!(" for {}", name(author, 40)))
 }
 
 /// Stored text within a line. It can't close its own quote.

@@ -33,6 +33,8 @@ pub struct Repo {
     home: Home,
     /// Held while one of its queued captures is stored.
     pub draining: Mutex<()>,
+    /// Held while the team's ref is merged or added to.
+    pub syncing: Mutex<()>,
     store: Mutex<Option<Arc<Store>>>,
     history: Mutex<Option<Arc<History>>>,
     pub indexing: Indexing,
@@ -72,6 +74,7 @@ impl Repo {
             folder: home.repo(id),
             home: home.clone(),
             draining: Mutex::default(),
+            syncing: Mutex::default(),
             store: Mutex::default(),
             history: Mutex::default(),
             indexing: Indexing::default(),

@@ -1,9 +1,12 @@
-//! What an import must be true of before any of it is stored.
+//! What must be true of a record from elsewhere before it is stored.
 
-use hookctl_capture::RepoPath;
-use hookctl_wire::{Error, Result, text::head};
+use hookctl_capture::{RepoPath, redact::MARK};
+use hookctl_wire::{Error, Result, limits, text::head};
 use serde::{Deserialize, Deserializer};
 use serde_json::Value;
+
+use super::Landings;
+use crate::memory::{entry::Entry, trace};
 
 /// The lengths of ids, and of git's hashes.
 pub const ID: &[usize] = &[32];
@@ -12,8 +15,19 @@ pub const HASH: &[usize] = &[40, 64];
 pub const BLOB: &[usize] = &[40, 64, 32];
 
 /// Fields that hold ids and hashes, which a person's tools may have put in capitals.
-const HEX_FIELDS: [&str; 8] =
-    ["id", "supersedes", "commit", "commits", "hash", "next_commit", "landed_in", "rewritten_from"];
+const HEX_FIELDS: [&str; 11] = [
+    "id",
+    "supersedes",
+    "commit",
+    "commits",
+    "hash",
+    "next_commit",
+    "landed_in",
+    "rewritten_from",
+    "base",
+    "print",
+    "shape",
+];
 
 pub fn decode<'a, T: Deserialize<'a>>(record: impl Deserializer<'a>) -> Result<T> {
     serde_path_to_error::deserialize(record).map_err(|error| Error::invalid(error.to_string()))
@@ -52,10 +66,35 @@ pub fn hex<'a, T: std::ops::Deref<Target = str> + 'a>(
 
 pub fn paths<'a>(paths: impl IntoIterator<Item = &'a RepoPath>) -> Result<()> {
     let leaves = |path: &&RepoPath| {
-        path.starts_with('/') || path.contains('\0') || path.split('/').any(|part| part == ".." || part == ".git")
+        path.starts_with('/')
+            || path.contains('\0')
+            || path.split('/').any(|part| part == ".." || part.eq_ignore_ascii_case(".git"))
     };
     match paths.into_iter().find(leaves) {
         Some(path) => Err(Error::invalid(format!("the path {path:?} is not inside the work tree"))),
         None => Ok(()),
     }
+}
+
+/// Redaction's marks can be longer than what they replace.
+pub fn size(what: &str, text: &str, limit: usize) -> Result<()> {
+    if text.len() <= limit { Ok(()) } else { limits::check_size(what, &text.replace(MARK, ""), limit) }
+}
+
+pub fn entry(entry: &Entry, landings: &Landings) -> Result<()> {
+    hex([&entry.id].into_iter().chain(&entry.supersedes), ID)?;
+    hex(entry.commit.iter().chain(landings.hashes()), HASH)?;
+    let traced = Vec::from_iter(landings.trace.iter().flat_map(|trace| &trace.added));
+    paths(entry.files.iter().map(|file| &file.path).chain(traced.iter().map(|(path, _)| *path)))?;
+    if traced.len() > trace::FILES || traced.iter().any(|(_, lines)| lines.0.len() > trace::LINES) {
+        return Err(Error::invalid("its trace is too long"));
+    }
+    let mut ranges =
+        entry.files.iter().flat_map(|it| it.lines.into_iter().chain(it.symbol.as_ref().map(|it| it.lines)));
+    ranges.try_for_each(|(first, last)| hookctl_capture::paths::lines(Some(first), Some(last)).map(drop))?;
+    size("message", &entry.message, limits::MESSAGE_BYTES)?;
+    let names = entry.tags.iter().chain(&entry.author).chain([&entry.agent]).chain(&entry.branch).map(String::as_str);
+    names.chain(entry.files.iter().map(|it| &*it.path)).try_for_each(|name| size("name", name, limits::NAME_BYTES))?;
+    limits::check_count("files", entry.files.len(), limits::FILES)?;
+    limits::check_count("tags", entry.tags.len(), limits::TAGS)
 }

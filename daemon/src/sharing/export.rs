@@ -22,8 +22,7 @@ pub fn export(
         tempfile::NamedTempFile::new_in(scratch).map_err(|error| Error::file("write in", scratch, error))?.into_parts();
     let mut sink = Sink::new(format, file, &path)?;
     // Output and commands name this machine's folders, which are nobody else's business.
-    let others = tree.look.layout().worktrees().into_iter().map(|other| other.root);
-    let machine = Machine::new(&[tree.look.root().to_owned()].into_iter().chain(others).collect::<Vec<_>>());
+    let machine = Machine::around(tree.look.layout());
     let portable = |mut record: Value| {
         make_portable(&mut record, &machine);
         record

@@ -10,12 +10,12 @@ use serde_json::Value;
 
 use super::{
     Landings, Selection,
-    checks::{self, HASH, ID, decode},
+    checks::{self, HASH, decode},
     runs, source,
 };
 use crate::{
     answer::{Answer, Imported},
-    memory::entry::Entry,
+    memory::{entry::Entry, merge::merge},
     repos::Repo,
     store::{Memory, Sql},
 };
@@ -108,22 +108,7 @@ impl Importer<'_> {
         }
         let landings: Landings = decode(&record)?;
         let entry: Entry = decode(record)?;
-        checks::hex([&entry.id].into_iter().chain(&entry.supersedes), ID)?;
-        checks::hex(entry.commit.iter().chain(landings.hashes()), HASH)?;
-        checks::paths(entry.files.iter().map(|file| &file.path))?;
-        entry
-            .files
-            .iter()
-            .flat_map(|file| file.lines.into_iter().chain(file.symbol.as_ref().map(|symbol| symbol.lines)))
-            .try_for_each(|(first, last)| hookctl_capture::paths::lines(Some(first), Some(last)).map(drop))?;
-        // Redaction's marks can be longer than what they replace.
-        limits::check_size(
-            "message",
-            &entry.message.replace(hookctl_capture::redact::MARK, ""),
-            limits::MESSAGE_BYTES,
-        )?;
-        limits::check_count("files", entry.files.len(), limits::FILES)?;
-        limits::check_count("tags", entry.tags.len(), limits::TAGS)?;
+        checks::entry(&entry, &landings)?;
         let is_wanted = self.selection.takes_entry(&entry)
             && self.selection.limit.is_none_or(|limit| self.counts.entries < limit as u64);
         let is_erased = self.memory.is_erased(&entry.id)? || self.memory.is_erased(&entry.digest())?;
@@ -138,10 +123,12 @@ impl Importer<'_> {
             self.counts.entries += 1;
             return self.memory.put(&entry, &mut self.analyzer);
         };
-        if ours.id != entry.id {
-            self.memory.redirect_successors(&entry.id, &ours.id)?;
+        let mut theirs = entry;
+        if ours.id != theirs.id {
+            self.memory.redirect_successors(&theirs.id, &ours.id)?;
+            (theirs.hidden, theirs.repeats) = (false, 0);
         }
-        let merged = ours.merged_with(&entry);
+        let Some(merged) = merge(ours.clone().into(), &theirs.into()).entry else { return Ok(()) };
         *if merged == ours { &mut self.counts.skipped } else { &mut self.counts.updated } += 1;
         if merged == ours { Ok(()) } else { self.memory.put(&merged, &mut self.analyzer) }
     }

@@ -5,6 +5,7 @@ use std::{
     path::{Path, PathBuf},
 };
 
+use hookctl_capture::git::Layout;
 use hookctl_wire::Home;
 
 /// Top folders that are hardly ever anything else. A log may come from another machine, so they needn't exist here.
@@ -35,8 +36,10 @@ pub struct Machine {
 }
 
 impl Machine {
-    pub fn new(worktrees: &[PathBuf]) -> Self {
-        Self::on_disk(Path::new("/"), worktrees, Home::user_folder().ok())
+    pub fn around(layout: &Layout) -> Self {
+        let others = layout.worktrees().into_iter().map(|other| other.root);
+        let worktrees = Vec::from_iter([layout.root.clone()].into_iter().chain(others));
+        Self::on_disk(Path::new("/"), &worktrees, Home::user_folder().ok())
     }
 
     pub fn on_disk(disk: &Path, worktrees: &[PathBuf], home: Option<PathBuf>) -> Self {

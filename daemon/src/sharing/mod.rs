@@ -1,4 +1,4 @@
-//! Exports and imports.
+//! Exports, imports and the team's ref.
 
 mod checks;
 mod export;
@@ -10,6 +10,7 @@ mod runs;
 mod selection;
 mod sink;
 mod source;
+pub mod team;
 
 pub use export::export;
 pub use import::import;

@@ -94,6 +94,13 @@ struct RunRecord {
     names: Option<Names>,
 }
 
+/// A record that needs no other.
+pub(super) fn whole(run: Run) -> Result<Value> {
+    let (failed, names) = (run.failed.to_vec(), Some(Names::clone(&run.names)));
+    let names_digest = digest(serde_json::to_vec(&names)?);
+    Ok(serde_json::to_value(RunRecord { run, landings: Landings::default(), failed, names_digest, names })?)
+}
+
 /// Gives `add` each run and then each fix, with the name of its list. Only the `taken` failures are in them.
 pub fn write(
     memory: &Memory,
@@ -220,9 +227,7 @@ impl<'a> Reader<'a> {
         match remark {
             Remark::Id(old) => checks::hex([old], ID)?,
             Remark::Earlier { fix, .. } => fix.iter().try_for_each(check_difference)?,
-            Remark::Resolved { message, .. } => {
-                limits::check_size("message", &message.replace(MARK, ""), limits::MESSAGE_BYTES)?
-            }
+            Remark::Resolved { message, .. } => checks::size("message", message, limits::MESSAGE_BYTES)?,
             Remark::Tally { .. } => {}
         }
         // Ours may differ from theirs only in the paths that an export shortens.
@@ -281,6 +286,10 @@ impl<'a> Reader<'a> {
             self.memory.put_run(&run)?;
         }
         Ok(())
+    }
+
+    pub fn added_runs(&self) -> u64 {
+        self.runs
     }
 
     pub fn add_fix(&self, value: Value) -> Sql<()> {

@@ -12,7 +12,8 @@ use crate::{
     store::Filter,
 };
 
-/// `search`'s filters, applied to whole records.
+/// `search`'s filters, applied to whole records. The default takes all.
+#[derive(Default)]
 pub struct Selection {
     pub filter: Filter,
     /// Of entries.
@@ -44,13 +45,15 @@ impl Selection {
 
     /// Whether it picks among failures, so that runs are wanted only for the sake of those.
     pub fn picks_failures(&self) -> bool {
-        !self.takes_runs() || !self.filter.paths.is_empty() || self.filter.since.is_some() || self.query.is_some()
+        let Filter { paths, since, author, .. } = &self.filter;
+        !self.takes_runs() || !paths.is_empty() || since.is_some() || author.is_some() || self.query.is_some()
     }
 
     pub fn takes_failure(&self, failed: &Failed, run: &Run) -> bool {
         let Filter { paths, since, .. } = &self.filter;
         let mut files = failed.file.iter().chain(&run.files);
         self.takes_runs()
+            && self.filter.accepts_author(run.author.as_deref())
             && (paths.is_empty() || files.any(|file| paths.iter().any(|path| is_within(file, path))))
             && since.is_none_or(|since| run.at >= since)
             && self.matches(|| format!("{} {}", failed.name.as_deref().unwrap_or_default(), failed.message))
@@ -59,5 +62,6 @@ impl Selection {
     pub fn takes_credit(&self, agent: &str) -> bool {
         self.filter.kind.is_none_or(|kind| kind == hookctl_capture::record::EntryKind::GitCommit)
             && self.filter.accepts_agent(agent)
+            && self.filter.accepts_author(None)
     }
 }

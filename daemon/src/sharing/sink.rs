@@ -79,7 +79,7 @@ fn markdown(record: &Value) -> String {
         (path, _) => format!("`{}`", clean(path)),
     };
     let mut facts: Vec<_> =
-        ["created_at", "last_seen", "agent", "branch", "file"].into_iter().filter_map(field).collect();
+        ["created_at", "last_seen", "author", "agent", "branch", "file"].into_iter().filter_map(field).collect();
     facts.extend((record["pinned"] == true).then(|| "pinned".into()));
     facts.extend(
         list("files").map(file).chain(list("tags").filter_map(Value::as_str).map(|tag| format!("#{}", clean(tag)))),

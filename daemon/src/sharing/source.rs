@@ -31,6 +31,10 @@ fn check_header(format: &str, version: u64) -> Result<()> {
     Ok(())
 }
 
+pub fn decoded(bytes: impl Read) -> impl Read {
+    BufReader::new(DecodeReaderBytesBuilder::new().utf8_passthru(true).strip_bom(true).build(bytes))
+}
+
 pub fn read(file: &Path, visit: Visit) -> Result<()> {
     let mut start = Vec::new();
     File::open(file)?.take(MAGIC.len() as u64).read_to_end(&mut start)?;
@@ -46,10 +50,7 @@ pub fn read(file: &Path, visit: Visit) -> Result<()> {
         #[serde(default)]
         version: u64,
     }
-    let open = || {
-        File::open(file)
-            .map(|file| BufReader::new(DecodeReaderBytesBuilder::new().utf8_passthru(true).strip_bom(true).build(file)))
-    };
+    let open = || File::open(file).map(decoded);
     let malformed = |error: serde_json::Error| Error::invalid(format!("it is not the JSON of an export: {error}"));
     let header: Header = serde_json::from_reader(open()?).map_err(malformed)?;
     check_header(&header.format, header.version)?;

@@ -186,9 +186,9 @@ mod tests {
         };
         let anchors: Vec<_> = (0..3000).map(anchor).collect();
         let fill = |memory: &Memory| {
-            memory
-                .0
-                .run("INSERT INTO entries VALUES (1, '', '', 0, '', '', '', 0, 0, '', NULL, 0, '', '', NULL)", [])?;
+            let entry =
+                "INSERT INTO entries VALUES (1, '', '', 0, '', '', '', 0, 0, '', NULL, 0, '', '', NULL, '', 0, 0)";
+            memory.0.run(entry, [])?;
             anchors.iter().try_for_each(|(path, is_note, created)| {
                 let sql = "INSERT INTO anchors VALUES (1, ?3, ?1, NULL, NULL, NULL, ?2, ?3, NULL, NULL)";
                 memory.0.run(sql, params![path, is_note, created]).map(drop)

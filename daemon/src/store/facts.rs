@@ -79,6 +79,12 @@ impl Memory<'_> {
             .map(drop)
     }
 
+    pub fn remove_resolutions(&self, failure: &FailureId) -> Sql<()> {
+        self.0
+            .run("DELETE FROM remarks WHERE failure = ?1 AND record -> 'resolved' IS NOT NULL", [failure.as_str()])
+            .map(drop)
+    }
+
     /// The first that is known of two contents stands.
     pub fn add_fix(&self, fix: &Fix) -> Sql<()> {
         let record = json(&Fix { patch: String::new(), ..fix.clone() })?;

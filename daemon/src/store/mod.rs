@@ -16,12 +16,13 @@ mod memory;
 mod next_commits;
 mod opencode;
 mod search;
+mod team;
 mod tidy;
 mod upgrade;
 
 pub use anchors::{Cited, Place};
 pub use conversations::Bookmark;
-pub use db::Sql;
+pub use db::{Fault, Sql};
 pub use index::{Index, IndexDb, Node, Stored};
 pub use memory::{Memory, Store};
 pub use next_commits::NextCommit;

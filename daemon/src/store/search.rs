@@ -15,6 +15,8 @@ pub struct Filter {
     pub kind: Option<EntryKind>,
     /// A prefix.
     pub agent: Option<String>,
+    /// Any part of the name.
+    pub author: Option<String>,
     /// All of them.
     pub tags: Vec<String>,
     /// A file or folder, then the other names that its files have had.
@@ -37,10 +39,17 @@ impl Filter {
         self.agent.as_ref().is_none_or(|prefix| agent_matches(agent, prefix))
     }
 
+    pub fn accepts_author(&self, author: Option<&str>) -> bool {
+        self.author
+            .as_ref()
+            .is_none_or(|part| author.is_some_and(|it| it.to_lowercase().contains(&part.to_lowercase())))
+    }
+
     pub fn accepts(&self, entry: &Entry) -> bool {
         let has_tag = |wanted: &String| entry.tags.iter().any(|tag| tag.to_lowercase() == wanted.to_lowercase());
         self.kind.is_none_or(|kind| kind == entry.kind)
             && self.accepts_agent(&entry.agent)
+            && self.accepts_author(entry.author.as_deref())
             && self.tags.iter().all(has_tag)
             && (self.paths.is_empty()
                 || self.placed.contains(&entry.id)
@@ -51,7 +60,7 @@ impl Filter {
     }
 
     /// A condition on `entries` that lets through at least what [`Self::accepts`] does. SQLite folds only ASCII case,
-    /// so other agents and tags are left to that.
+    /// so other names and tags are left to that.
     fn condition(&self, values: &mut Vec<Value>) -> Sql<String> {
         let mut sql = String::from(if self.with_hidden { "1" } else { "NOT hidden" });
         let mut and = |condition: &str, bound: &[Value]| {
@@ -63,6 +72,9 @@ impl Filter {
         }
         if let Some(agent) = self.agent.as_ref().filter(|agent| agent.is_ascii()) {
             and("instr(lower(agent), ?) = 1", &[agent.to_lowercase().into()]);
+        }
+        if let Some(author) = self.author.as_ref().filter(|author| author.is_ascii()) {
+            and("instr(lower(author), ?)", &[author.to_lowercase().into()]);
         }
         for tag in self.tags.iter().filter(|tag| tag.is_ascii()) {
             and("instr(lower(tags), ?)", &[json(&tag.to_lowercase())?.into()]);

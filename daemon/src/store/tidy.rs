@@ -65,7 +65,7 @@ impl Memory<'_> {
         if dry_run { Ok(self.0.column::<i64>(entries, cutoff)?.len()) } else { self.remove_entries(entries, cutoff) }
     }
 
-    /// `ids` are an entry's, or all of one failure's. An entry's runs go with it, since their failures quote its output.
+    /// `ids` are of entries, and all that a failure has had. An entry's runs go with it, since their failures quote its output.
     fn erase(&self, ids: &[&str]) -> Sql<()> {
         let facts = self.facts()?;
         let is_named = |id: &&FailureId| {

@@ -5,7 +5,7 @@ use std::collections::HashSet;
 use hookctl_capture::{CommitId, snapshot::Position};
 use hookctl_wire::Result;
 
-use super::{GitRepository, Tree};
+use super::{GitRepository, Tree, traces};
 use crate::{
     cache::Key,
     memory::{content::Content, repository::Repository},
@@ -35,15 +35,16 @@ pub fn contains(tree: &Tree, work: &Position) -> Result<bool> {
         return Ok(true);
     }
     let Some(head) = &asking.commit else { return Ok(own_branch.is_some()) };
-    let commit = tree.repo.successors()?.rewritten(commit);
-    remembered(tree, (head, &commit, &work.branch, own_branch), || {
+    let successors = tree.repo.successors()?;
+    let commit = successors.rewritten(commit);
+    remembered(tree, (head, &commit, successors.of(&commit), &work.branch, own_branch), || {
         let repository = GitRepository::open(tree)?;
         let is_held = || own_branch.map_or(Ok(false), |name| has_held(tree, &repository, name, &commit));
         // A name that has been used again says nothing of where the work ended.
         let tip = work.branch.as_ref().filter(|_| own_branch.is_none()).and_then(|branch| repository.tip(branch));
         let has_landed = || match repository.has_objects_of(&commit) {
             // Git no longer has the commit, or never had. On a main line it has been rewritten, and is here in some form.
-            false => is_lasting(),
+            false => Ok(is_lasting()? || traces::has_landed(tree, &repository, &commit, head)?),
             true => has_landed(tree, &repository, &commit, tip, head),
         };
         let is_contained = repository.rules().holds(Some(head), Some(&commit)) || is_held()? || has_landed()?;

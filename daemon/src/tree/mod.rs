@@ -12,6 +12,7 @@ pub mod patch;
 pub mod places;
 pub mod recovery;
 mod repository;
+pub mod traces;
 pub mod versions;
 
 use std::{
@@ -29,7 +30,7 @@ use hookctl_capture::{
 };
 use hookctl_definitions::{Code, Definition, Unparsed};
 use hookctl_ranking::locate::Outline;
-use hookctl_wire::Result;
+use hookctl_wire::{Result, limits, text::head};
 
 pub use self::repository::GitRepository;
 use crate::{
@@ -115,6 +116,12 @@ impl<'a> Tree<'a> {
 
     pub fn worktree(&self) -> WorktreeId {
         WorktreeId::of(&self.repo.id, &self.look.layout().worktree_name())
+    }
+
+    /// Whose name an entry that is made here gets. A broken config must not keep one from being stored.
+    pub fn author(&self) -> Option<String> {
+        let name = self.look.settings().ok()?.get("user.name")?;
+        Some(hookctl_capture::redact::tidy(head(&name, limits::NAME_BYTES))).filter(|name| !name.is_empty())
     }
 
     fn blobs(&self) -> Blobs<'_> {

@@ -49,6 +49,7 @@ pub fn as_seen(facts: &Facts, ids: &[FailureId], shown: Sighting) -> FailureView
         first_seen: tallies.iter().map(|tally| tally.2).min().unwrap_or(run.at),
         last_seen: run.at,
         run: run.entry.clone(),
+        author: run.teammate(),
         ..FailureView::default()
     }
 }
@@ -204,6 +205,7 @@ impl<'a> Verdicts<'a> {
             files_since: files.into_iter().take(FILES_SINCE).collect(),
             is_of_tests: run.is_of_tests(),
             run: run.entry.clone(),
+            author: run.teammate(),
         }
     }
 }

@@ -81,6 +81,7 @@ fn fact(tree: &Tree, capture: &Capture, entry: &Entry, heard: &record::Run, snap
     let mut run = Run::of(&heard, unread_failure(&heard, entry));
     (run.id, run.entry, run.at, run.order) = (capture.id.as_str().into(), entry.id.clone(), capture.at, order);
     (run.content, run.branch) = (Content::of(snapshot), snapshot.position.branch.clone());
+    (run.author, run.private) = (tree.author(), entry.private);
     (run.stashes, run.newest_stash) = (snapshot.stashes, snapshot.newest_stashes.first().cloned());
     run.files = entry.files.iter().filter(|_| heard.report.tools.is_empty()).map(|file| file.path.clone()).collect();
     Ok(run)

@@ -38,12 +38,13 @@ struct Log {
 
 pub fn run(context: &Context, options: Capture) -> Result<()> {
     let layout = context.layout()?;
-    let Capture { kind, message, agent, files, tags, supersedes, pin, run } = options;
+    let Capture { kind, message, agent, files, tags, supersedes, pin, private, run } = options;
     let (outcome, mishap) = match kind.is_run() {
         true => outcome(run, message.is_some()).map(|(outcome, mishap)| (Some(outcome), mishap))?,
         false => (None, None),
     };
-    let input = Input { kind, agent: context::agent(agent), message, files, tags, supersedes, pinned: pin, outcome };
+    let input =
+        Input { kind, agent: context::agent(agent), message, files, tags, supersedes, pinned: pin, private, outcome };
     let Prepared { capture, mut warnings } = prepare::prepare(&layout, &context.cwd, input)?;
     warnings.extend(mishap.map(str::to_owned));
     let id = capture.id.clone();

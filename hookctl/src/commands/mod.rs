@@ -17,12 +17,12 @@ use hookctl_setup::{Templates, clients};
 use hookctl_wire::{
     Home, Result,
     message::Format,
-    op::{Op, Recall},
+    op::{Amendment, Op, Recall},
 };
 use serde_json::{Value, json};
 
 use crate::{
-    args::{self, Cli, Command},
+    args::{self, Cli, Command, Ids},
     console,
     context::{self, Context},
     doctor, hooks, run,
@@ -53,7 +53,11 @@ pub fn dispatch(Cli { repo, json, command }: Cli, templates: Templates) -> Resul
         Command::Related { path, limit } => relay(Op::Related { file: path, limit }),
         Command::Locate { text, limit } => locate::run(&here()?, &text, limit),
         Command::Show { id } => relay(Op::Show { id }),
-        Command::Forget { id } => relay(Op::Erase { id }),
+        Command::Forget(Ids { ids }) => relay(Op::Amend { action: Amendment::Erase, ids }),
+        Command::Restore(Ids { ids }) => relay(Op::Amend { action: Amendment::Restore, ids }),
+        Command::Pin(Ids { ids }) => relay(Op::Amend { action: Amendment::Pin, ids }),
+        Command::Unpin(Ids { ids }) => relay(Op::Amend { action: Amendment::Unpin, ids }),
+        Command::Sync(options) => crate::sync::run(&here()?, &options),
         Command::Stats => relay(Op::Stats),
         Command::Export { format, output, filter } => export::run(&here()?, format, output.as_deref(), filter.into()),
         Command::Import { file, filter } => relay(Op::Import { file: Home::absolute(&file)?, filter: filter.into() }),

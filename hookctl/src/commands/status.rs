@@ -5,7 +5,7 @@ use std::fs;
 use hookctl_capture::{
     backups,
     registry::{Record, Registry},
-    spool,
+    spool, team,
 };
 use hookctl_meaning::Installed;
 use hookctl_setup::hooks::{self, Report, State};
@@ -103,6 +103,7 @@ impl Status {
             missing: !record.is_in_place(),
             watcher: watcher.into(),
             problems: Vec::from_iter(backups::check_store(&home.repo(&record.id)).err()),
+            sync: team::health(&home.repo(&record.id)),
             path: record.path,
             ..RepoHealth::default()
         };
@@ -131,7 +132,7 @@ impl Status {
 
 impl Repo {
     fn describe(&self) -> String {
-        let RepoHealth { path, commits, indexing, watcher, missing, problems, .. } = &self.health;
+        let RepoHealth { path, commits, indexing, watcher, missing, problems, sync, .. } = &self.health;
         let mut lines = vec![format!("\n{STRONG}{}{STRONG:#}", console::path(path))];
         if *missing {
             lines.push(
@@ -150,7 +151,9 @@ impl Repo {
             ));
             lines.push(format!("  watcher  {}\n  hooks    {hooks}", clean(watcher)));
         }
-        lines.extend(problems.iter().map(|problem| describe_problem(problem, "  ")));
+        lines.extend(sync.iter().map(|sync| format!("  sync     {}", crate::sync::report::standing(sync))));
+        let problems = sync.iter().flat_map(|sync| &sync.error).chain(problems);
+        lines.extend(problems.map(|problem| describe_problem(problem, "  ")));
         lines.join("\n")
     }
 }

@@ -39,6 +39,16 @@ pub fn stores_and_watchers(context: &Context, findings: &mut Findings) {
         }
     }
     watchers(&repos, findings);
+    syncs(&repos, findings);
+}
+
+/// Goes by the last attempt, since only `sync` may use the network.
+fn syncs(repos: &[RepoHealth], findings: &mut Findings) {
+    for (path, sync) in repos.iter().filter_map(|repo| Some((repo.path.display(), repo.sync.as_ref()?))) {
+        let standing = format!("{path}: {}", crate::sync::report::standing(sync));
+        let failed = |error: Error| Error { message: format!("{standing}\n{}", error.message), ..error };
+        findings.check("sync", sync.error.clone().map(failed).map_or(Ok(standing.clone()), Err));
+    }
 }
 
 /// To a daemon that is kept out of a folder, it may seem to have gone.

@@ -7,6 +7,8 @@ use hookctl_capture::{
     git::{Git, Layout},
     prepare,
     record::Body,
+    registry::Registry,
+    team::Agreement,
 };
 use hookctl_wire::{
     client::{Connection, PATIENCE},
@@ -24,6 +26,9 @@ pub fn run(hook: &str) -> Option<()> {
     let _ = platform::start_session();
     let context = Context::new(None, false).ok()?;
     let layout = context.layout().ok()?;
+    if let Ok(folder) = Registry::load(&context.home).and_then(|all| Ok(context.home.repo(all.id_of(&layout)?))) {
+        Agreement::note_ssh_agent(&folder);
+    }
     let body = match hook {
         "post-rewrite" => rewritten(&io::read_to_string(io::stdin()).ok()?).map(Body::Rewrite),
         _ => context::detected_agent().and_then(|_| commit_just_made(&layout, hook)).map(Body::Commit),

@@ -16,6 +16,9 @@ mod scale;
 mod scratch;
 mod soak;
 mod speed;
+#[path = "../../tests/e2e/storm.rs"]
+mod storm;
+mod sync;
 mod table;
 #[allow(dead_code, reason = "the tests use the rest")]
 #[path = "../../tests/e2e/text.rs"]
@@ -42,6 +45,8 @@ usage: cargo bench --bench hookctl -- MODE
   conversations [N M]  importing 200 transcripts, and the briefing with 10,000; needs python3
   runs [COUNT]         the size of the state after 10,000 runs of one suite
   verdicts CLONE [N]   status and failures after 10,000 runs over 50 branches, and after a restart
+  sync [NOTES]         syncing beside plain git, with 10,000 shared notes
+  storm [STEPS SEED]   ten clones that write, correct, erase and sync, with kills and outages
   soak [MINUTES]       20 clients in 50 repositories for 20 minutes, with kills; Linux only
 
 CLONE is any git repository. It is cloned to a scratch folder and left as it is.";
@@ -72,6 +77,10 @@ fn run(args: &[&str]) -> Option<ExitCode> {
         ["runs", count] => runs::run(count.parse().ok()?),
         ["verdicts", clone] => verdicts::run(clone, 10_000),
         ["verdicts", clone, runs] => verdicts::run(clone, runs.parse().ok()?),
+        ["sync"] => sync::run(10_000),
+        ["sync", notes] => sync::run(notes.parse().ok()?),
+        ["storm"] => sync::storm(60, 1),
+        ["storm", steps, seed] => sync::storm(steps.parse().ok()?, seed.parse().ok()?),
         ["soak"] => return Some(soak::run(50, 20, 20)),
         ["soak", minutes] => return Some(soak::run(50, 20, minutes.parse().ok()?)),
         _ => return None,

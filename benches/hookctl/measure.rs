@@ -45,9 +45,18 @@ pub fn daemon_pid(world: &World) -> Option<u32> {
 
 /// Memory that no file backs, which only Linux tells.
 pub fn daemon_memory(world: &World) -> String {
+    memory(world, "RssAnon:")
+}
+
+/// The most that it has held, its program's own pages included.
+pub fn peak_memory(world: &World) -> String {
+    memory(world, "VmHWM:")
+}
+
+fn memory(world: &World, field: &str) -> String {
     let kib = || {
         let status = fs::read_to_string(format!("/proc/{}/status", daemon_pid(world)?)).ok()?;
-        status.split_once("RssAnon:")?.1.split_whitespace().next()?.parse::<f64>().ok()
+        status.split_once(field)?.1.split_whitespace().next()?.parse::<f64>().ok()
     };
     kib().map_or("unknown".into(), |kib| format!("{:.1} MiB", kib / 1024.0))
 }

@@ -1,6 +1,6 @@
 //! One property for each parser, beyond ending without a panic.
 
-use hookctl_capture::redact::redact;
+use hookctl_capture::redact::{MARK, redact};
 use hookctl_ranking::words::{Analyzer, Query};
 use hookctl_runners::{Folder, Reader, Verdict, classify};
 use hookctl_shim::envelope::Envelope;
@@ -76,6 +76,13 @@ pub fn import(site: &Site, bytes: &[u8]) {
         assert!(!text.contains(['\x1b', '\r', '\0']), "{text:?}");
     }
     site.start_afresh();
+}
+
+/// A note that is accepted from a team's ref is within the limits, and names nothing outside the work tree.
+pub fn records(_: &Site, bytes: &[u8]) {
+    let texts = hookctl_daemon::fuzzing::read_synced_record(bytes, crate::seeds::RECORD_ID);
+    assert!(texts.iter().take(1).all(|message| message.replace(MARK, "").len() <= limits::MESSAGE_BYTES));
+    assert!(texts.iter().skip(1).all(|path| !path.starts_with('/') && !path.split('/').any(|part| part == "..")));
 }
 
 /// The bytes are lines for the shim, and an operation for the daemon. No tool's answer is too long.

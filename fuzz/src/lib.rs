@@ -14,11 +14,12 @@ pub struct Target {
     pub seeds: fn(&Site) -> Vec<Vec<u8>>,
 }
 
-pub static TARGETS: [Target; 6] = [
+pub static TARGETS: [Target; 7] = [
     Target { name: "runners", check: checks::runners, seeds: seeds::runners },
     Target { name: "git", check: checks::git, seeds: seeds::git },
     Target { name: "redaction", check: checks::redaction, seeds: seeds::redaction },
     Target { name: "queries", check: checks::queries, seeds: seeds::queries },
     Target { name: "import", check: checks::import, seeds: seeds::import },
+    Target { name: "records", check: checks::records, seeds: seeds::records },
     Target { name: "wire", check: checks::wire, seeds: seeds::wire },
 ];

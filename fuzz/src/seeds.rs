@@ -62,6 +62,24 @@ pub fn import(_: &Site) -> Vec<Vec<u8>> {
     ["export.json", "export.sqlite"].map(|name| fs::read(released(name)).unwrap()).into()
 }
 
+pub const RECORD_ID: &str = "0123456789abcdef0123456789abcdef";
+
+pub fn records(_: &Site) -> Vec<Vec<u8>> {
+    let (id, commit, at) = (RECORD_ID, "c".repeat(40), "2026-06-01T12:00:00Z");
+    let note = json!({
+        "version": 1, "id": id, "type": "decision", "message": "Cents", "author": "Ada", "agent": "user", "tags": ["a"],
+        "created_at": at, "commit": commit, "branch": "main", "hidden": 1, "supersedes": {"f".repeat(32): 1},
+        "revision": {"number": 1, "digest": "ab"}, "landed_in": [commit], "trace": {"base": commit, "added": {"a": "00000001"}},
+        "files": [{"path": "shop.py", "lines": [1, 2], "print": "0000000100000002", "symbol": {"name": "f", "lines": [1, 2]}}],
+    });
+    let run = json!({
+        "version": 1, "id": id, "entry": id, "at": at, "author": "CI", "cwd": ".", "command": "pytest", "status": "fail",
+        "content": {"id": id, "commit": commit, "exact": true}, "failed": [{"id": id, "name": "test_sum", "message": "41"}],
+        "names_digest": id, "names": {"ran": "0000000000000001"},
+    });
+    [note, run, json!({"version": 1, "id": id, "erased": true})].map(|record| record.to_string().into_bytes()).into()
+}
+
 pub fn wire(_: &Site) -> Vec<Vec<u8>> {
     let tool = |name: &str, arguments| json!({"tool": {"name": name, "arguments": arguments, "agent": "fuzz"}});
     let spooled = files(released("state/spool"), "").into_iter();

@@ -3,6 +3,7 @@
 mod agent_hook;
 mod agent_runs;
 mod agent_talk;
+mod amend;
 mod backups;
 mod branches;
 mod briefing;
@@ -28,13 +29,17 @@ mod limits;
 mod mcp;
 mod moves;
 mod notes;
+mod remotes;
 mod run;
 #[cfg(target_os = "linux")]
 mod scarcity;
 mod secrets;
 mod sharing;
 mod spool;
+#[allow(dead_code, reason = "the benchmark uses the rest")]
+mod storm;
 mod surface;
+mod team;
 mod text;
 mod upheaval;
 mod verdicts;

@@ -36,7 +36,9 @@ fn an_export_saved_with_a_bom_and_crlf_imports_once_with_its_failures() {
         mate.ctl(&["import", "../shared.json"]).ok();
         assert_eq!(mate.entries(), repo.entries());
         assert_eq!(mate.search(&["deploy"]), ["Deploy daily"]);
-        assert_eq!(mate.json(&["failures"]), repo.json(&["failures"]));
+        let mut failures = repo.json(&["failures"]);
+        failures["failures"][0]["author"] = "Ada Tester".into();
+        assert_eq!(mate.json(&["failures"]), failures);
     }
 }
 

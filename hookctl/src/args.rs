@@ -16,8 +16,7 @@ use serde_json::{Map, Value};
 #[derive(Parser)]
 #[command(name = "hookctl", version, max_term_width = 110)]
 #[command(after_help = "Examples:
-  hookctl install               Register this repository
-  hookctl connect claude-code   Give an agent the tools
+  hookctl setup                 Register this repository, and connect your agents
   hookctl run -- cargo test     Remember what fails, and what fixes it
   hookctl recall                Where did we leave off?")]
 pub struct Cli {
@@ -33,6 +32,13 @@ pub struct Cli {
 
 #[derive(Subcommand)]
 pub enum Command {
+    /// Install here, then offer to connect each agent on this machine and import its conversations
+    #[command(after_help = "Examples:\n  hookctl setup\n  hookctl setup --yes --repo ~/src/app")]
+    Setup {
+        /// Connect and import without asking
+        #[arg(short, long)]
+        yes: bool,
+    },
     /// Register this repository, add its git hooks and index its history
     #[command(
         visible_alias = "init",

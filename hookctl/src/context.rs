@@ -6,10 +6,11 @@ use std::{
 };
 
 use hookctl_capture::{agent, git::Layout};
-use hookctl_setup::{Environment, Programs};
+use hookctl_setup::{Environment, Installation, Programs};
 use hookctl_wire::{
     Error, Home, Result,
     client::Connection,
+    kept,
     message::{Call, Format, Output},
     op::Op,
 };
@@ -108,8 +109,30 @@ pub fn agent(named: Option<String>) -> String {
     named.filter(|name| !name.trim().is_empty()).or_else(detected_agent).unwrap_or_else(|| agent::USER.to_owned())
 }
 
+/// This installation's programs, for use at once.
 pub fn programs() -> Result<Programs> {
-    Ok(Programs::locate(&env::current_exe()?, env::args_os().next().as_deref(), env::var_os("PATH").as_deref()))
+    installation().map(Installation::present)
+}
+
+/// The programs by paths that hooks and settings may name, which may take a copy of them.
+pub fn lasting_programs() -> Result<Programs> {
+    let home = Home::from_env()?;
+    match installation()? {
+        Installation::Fleeting(folder) => kept::keep(&home, &folder).map(|copy| Programs::within(&copy)),
+        Installation::Lasting(programs) => {
+            // Other repositories' hooks may still name a copy from an earlier installation. `doctor` reports a bad one.
+            if let Some(folder) =
+                env::current_exe()?.canonicalize()?.parent().filter(|_| kept::is_copy(&home.programs()))
+            {
+                let _ = kept::keep(&home, folder);
+            }
+            Ok(programs)
+        }
+    }
+}
+
+fn installation() -> Result<Installation> {
+    Ok(Installation::locate(&env::current_exe()?, env::args_os().next().as_deref(), &environment()?))
 }
 
 pub fn environment() -> Result<Environment> {

@@ -9,6 +9,7 @@ mod delivery;
 mod doctor;
 mod hooks;
 mod progress;
+mod question;
 mod run;
 mod sync;
 mod trust;

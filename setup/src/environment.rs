@@ -6,6 +6,8 @@ use std::{
     path::{Path, PathBuf},
 };
 
+use crate::{Tenure, unix};
+
 #[derive(Debug, Clone)]
 pub struct Environment {
     home: PathBuf,
@@ -34,6 +36,17 @@ impl Environment {
     /// `HOOKCTL_HOME`, which whatever we set up must carry along to reach the same daemon.
     pub fn state_home(&self) -> Option<PathBuf> {
         self.path("HOOKCTL_HOME")
+    }
+
+    /// Whether `PATH` has this program other than in a cache, as it does only for the moment under `npx` and `uvx`.
+    pub fn has_lasting_program(&self, name: &Path) -> bool {
+        // A global npm package is found through a link from outside `node_modules`.
+        self.search_path().any(|it| unix::is_executable(&it.join(name)) && Tenure::of(&it, self) != Tenure::Cache)
+    }
+
+    /// The absolute folders of `PATH`.
+    pub(crate) fn search_path(&self) -> impl Iterator<Item = PathBuf> {
+        self.variable("PATH").into_iter().flat_map(std::env::split_paths).filter(|folder| folder.is_absolute())
     }
 
     pub(crate) fn variables(&self) -> impl Iterator<Item = (&OsString, &OsString)> {

@@ -14,5 +14,5 @@ mod templates;
 mod unix;
 
 pub use environment::Environment;
-pub use programs::Programs;
+pub use programs::{Installation, Programs, Tenure};
 pub use templates::Templates;

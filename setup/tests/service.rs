@@ -41,6 +41,18 @@ fn a_service_sees_the_same_git_settings_and_time_zone_as_the_shell() {
 }
 
 #[test]
+fn a_services_path_keeps_only_folders_that_last_or_hold_git() {
+    let scratch = tempfile::tempdir().unwrap();
+    let lfs = scratch.path().join("installs/git-lfs/3.6/bin");
+    write_program(&lfs.join("git-lfs"), "");
+    let path =
+        format!("/home/.npm/_npx/1/node_modules/.bin:.:/home/.nvm/versions/node/v22.1.0/bin:{}:/bin", lfs.display());
+    let environment = Environment::new("/home", [("PATH", path)]);
+    let unit = render(Manager::Systemd, &programs_in(Path::new("/bin")), &templates(), &environment).unwrap();
+    assert!(unit.contains(&format!("\"PATH={}:/bin\"", lfs.display())), "{unit}");
+}
+
+#[test]
 fn systemd_is_told_to_start_and_stop() {
     in_scratch_home(|home| {
         let environment = with_mock(home, "systemctl", "");

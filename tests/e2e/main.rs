@@ -24,6 +24,7 @@ mod generate;
 mod git_names;
 mod git_tools;
 mod install;
+mod installers;
 mod left_out;
 mod limits;
 mod mcp;
@@ -34,6 +35,7 @@ mod run;
 #[cfg(target_os = "linux")]
 mod scarcity;
 mod secrets;
+mod setup;
 mod sharing;
 mod spool;
 #[allow(dead_code, reason = "the benchmark uses the rest")]

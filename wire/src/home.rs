@@ -92,6 +92,11 @@ impl Home {
         self.0.join("models")
     }
 
+    /// See [`kept`](crate::kept).
+    pub fn programs(&self) -> PathBuf {
+        self.0.join("bin")
+    }
+
     /// Watcher markers and exports on their way out. Emptied whenever the daemon starts.
     pub fn scratch(&self) -> PathBuf {
         self.0.join("scratch")

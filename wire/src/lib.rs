@@ -5,6 +5,7 @@
 pub mod client;
 mod error;
 mod home;
+pub mod kept;
 pub mod lifecycle;
 pub mod limits;
 pub mod message;

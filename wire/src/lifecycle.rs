@@ -18,6 +18,7 @@ use serde::{Deserialize, Serialize};
 use crate::{
     Error, Home, Kind, Result, VERSION,
     client::{Absence, Connection, PATIENCE},
+    kept,
     message::{Call, Format},
     op::Op,
     platform,
@@ -112,16 +113,22 @@ pub(crate) fn wait_for_turn(home: &Home) -> Result<File> {
 /// The named program of this installation: beside our own executable, whatever `PATH` says.
 pub fn sibling(name: &str) -> Result<PathBuf> {
     let ours = env::current_exe()?;
-    // An upgrade may have removed the folder that we were started from; the name we were started by may still lead on.
-    let by_name = env::args_os().next().map(PathBuf::from).filter(|path| path.is_absolute());
-    let fallback = by_name.map(|path| path.with_file_name(name)).filter(|path| path.exists());
     let beside = fs::canonicalize(&ours).unwrap_or(ours).with_file_name(name);
-    Ok(if beside.exists() { beside } else { fallback.unwrap_or(beside) })
+    // An upgrade or a cleared cache may have removed the folder that we were started from. The name we were started by
+    // may still lead on, and so does the state folder's copy.
+    let by_name = env::args_os().next().map(PathBuf::from).filter(|path| path.is_absolute());
+    let copy = Home::from_env().ok().map(|home| home.programs().join(name));
+    let others = by_name.map(|path| path.with_file_name(name)).into_iter().chain(copy);
+    Ok([beside.clone()].into_iter().chain(others).find(|path| path.exists()).unwrap_or(beside))
 }
 
 /// Starts the daemon and returns once it listens, or with its own account of why it can't.
 pub(crate) fn spawn(home: &Home) -> Result<()> {
     let program = sibling("hookctld")?;
+    // The first command after an upgrade comes through here. If the copy stays outdated, `doctor` says so.
+    if let Some(folder) = env::current_exe()?.canonicalize().ok().as_deref().and_then(Path::parent) {
+        let _ = kept::refresh(home, folder);
+    }
     platform::hide_descriptors_from_children();
     let mut starter = Command::new(&program)
         .arg("--detach")

@@ -243,6 +243,16 @@ pub fn open_private(path: &Path) -> io::Result<fs::File> {
     std::os::unix::fs::OpenOptionsExt::mode(fs::File::options().read(true).write(true).create(true), 0o600).open(path)
 }
 
+/// A new, empty file that only its owner may run.
+pub fn create_program(path: &Path) -> io::Result<fs::File> {
+    std::os::unix::fs::OpenOptionsExt::mode(fs::File::options().write(true).create_new(true), 0o700).open(path)
+}
+
+/// Unlike its mode, this also tells of a disk from which nothing may be run.
+pub fn can_run(program: &Path) -> bool {
+    rustix::fs::access(program, rustix::fs::Access::EXEC_OK).is_ok()
+}
+
 /// Changes whenever the file does.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
 pub struct Stamp {

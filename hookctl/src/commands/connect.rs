@@ -1,23 +1,41 @@
 //! `hookctl connect` and `disconnect`.
 
-use hookctl_setup::clients::{Client, Options, Outcome, Scope};
+use hookctl_setup::{
+    Programs,
+    clients::{self, Client, Options, Outcome, Scope},
+};
 use hookctl_wire::Result;
 
 use crate::{
     args::Connect,
-    console,
+    console::{self, STRONG},
     context::{self, Context},
 };
 
-pub fn change(
+pub fn connect(context: &Context, args: &Connect) -> Result<()> {
+    change(context, args, context::lasting_programs, clients::connect, "Connected")
+}
+
+pub fn disconnect(context: &Context, args: &Connect) -> Result<()> {
+    change(context, args, context::programs, clients::disconnect, "Disconnected")
+}
+
+/// The command, with every client's name.
+pub fn invitation() -> String {
+    let [first, others @ ..] = Client::ALL.map(Client::name);
+    format!("{STRONG}hookctl connect {first}{STRONG:#}\n(or {})", others.join(", "))
+}
+
+fn change(
     context: &Context,
     args: &Connect,
+    programs: fn() -> Result<Programs>,
     edit: fn(Client, &Options) -> Result<Outcome>,
     done: &str,
 ) -> Result<()> {
     let layout = args.project.then(|| context.layout()).transpose()?;
     let options = Options {
-        programs: &context::programs()?,
+        programs: &programs()?,
         environment: &context::environment()?,
         scope: layout.as_ref().map_or(Scope::User, |layout| Scope::Project(&layout.root)),
         print: args.print,

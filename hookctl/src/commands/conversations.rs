@@ -25,6 +25,10 @@ pub fn run(context: &Context, limit: Option<usize>, action: Option<Conversations
     })
 }
 
+pub fn import() -> Result<Op> {
+    Ok(Op::ImportConversations { folders: folders()?, mode: ImportMode::Store })
+}
+
 /// How many of this repository's conversations the agents' transcripts hold that memory doesn't.
 pub fn importable(context: &Context) -> Result<usize> {
     #[derive(Deserialize)]

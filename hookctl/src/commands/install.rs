@@ -5,7 +5,6 @@ use std::{fs, path::PathBuf};
 use hookctl_capture::{git::Layout, registry::Registry};
 use hookctl_setup::{
     Templates,
-    clients::Client,
     hooks::{self, Report, State},
 };
 use hookctl_wire::{
@@ -22,7 +21,7 @@ use crate::{
 };
 
 #[derive(Serialize, Deserialize)]
-struct Installed {
+pub struct Installed {
     path: PathBuf,
     commits: u64,
     indexing: bool,
@@ -35,7 +34,7 @@ struct Installed {
     #[serde(skip_deserializing)]
     hooks_detail: Option<Report>,
     #[serde(skip_deserializing)]
-    conversations_to_import: usize,
+    pub conversations_to_import: usize,
 }
 
 #[derive(Deserialize)]
@@ -44,6 +43,12 @@ struct Uninstalled {
 }
 
 pub fn install(context: &Context, templates: &Templates, with_hooks: bool, wait: bool) -> Result<()> {
+    let installed = register(context, templates, with_hooks, wait)?;
+    context.report(&installed, format!("{}\n{}", installed.summary(with_hooks), next_steps(&installed)))
+}
+
+/// Warns of what went wrong on the way, and prints nothing else.
+pub fn register(context: &Context, templates: &Templates, with_hooks: bool, wait: bool) -> Result<Installed> {
     let layout = context.layout()?;
     let mut installed: Installed = context.fetch(Op::Install { wait })?;
     remember_hook_choice(&context.home, &layout, with_hooks);
@@ -65,7 +70,7 @@ pub fn install(context: &Context, templates: &Templates, with_hooks: bool, wait:
         }
     }
     installed.problems.iter().for_each(|problem| console::warn(&problem.to_string()));
-    context.report(&installed, describe(&installed, with_hooks))
+    Ok(installed)
 }
 
 pub fn uninstall(context: &Context, purge: bool) -> Result<()> {
@@ -115,33 +120,40 @@ fn hook_marker(home: &Home, layout: &Layout) -> Option<PathBuf> {
 
 fn add_hooks(layout: &Layout, templates: &Templates) -> Result<Report> {
     let state_home = context::environment()?.state_home();
-    hooks::install(&layout.root, &context::programs()?, templates, state_home.as_deref())
+    hooks::install(&layout.root, &context::lasting_programs()?, templates, state_home.as_deref())
 }
 
-fn describe(installed: &Installed, with_hooks: bool) -> String {
-    let mut lines = vec![format!("Registered {STRONG}{}{STRONG:#}", console::path(&installed.path))];
-    lines.push(match installed.indexing {
-        true => "  history  being indexed in the background; `hookctl status` shows how far".into(),
-        false => format!("  history  {} indexed", count(installed.commits, "commit")),
-    });
-    match (&installed.adopted, count(installed.entries, "entry")) {
-        (Some(clone), entries) => lines.push(format!("  memory   {entries}, adopted from {}", console::path(clone))),
-        (None, entries) if installed.entries > 0 => lines.push(format!("  memory   {entries}")),
-        _ => {}
-    }
-    match &installed.hooks_detail {
-        Some(Report { state, reason: Some(reason), remedy: Some(remedy), .. }) if with_hooks => {
-            lines.push(format!("  hooks    {state}: {}\n           {}", text::clean(reason), text::clean(remedy)));
+impl Installed {
+    pub fn summary(&self, with_hooks: bool) -> String {
+        let mut lines = vec![format!("Registered {STRONG}{}{STRONG:#}", console::path(&self.path))];
+        lines.push(match self.indexing {
+            true => "  history  being indexed in the background; `hookctl status` shows how far".into(),
+            false => format!("  history  {} indexed", count(self.commits, "commit")),
+        });
+        match (&self.adopted, count(self.entries, "entry")) {
+            (Some(clone), entries) => {
+                lines.push(format!("  memory   {entries}, adopted from {}", console::path(clone)))
+            }
+            (None, entries) if self.entries > 0 => lines.push(format!("  memory   {entries}")),
+            _ => {}
         }
-        Some(_) if installed.hooks => lines.push("  hooks    installed".into()),
-        _ => lines.push("  hooks    none added".into()),
+        match &self.hooks_detail {
+            Some(Report { state, reason: Some(reason), remedy: Some(remedy), .. }) if with_hooks => {
+                lines.push(format!("  hooks    {state}: {}\n           {}", text::clean(reason), text::clean(remedy)));
+            }
+            Some(_) if self.hooks => lines.push("  hooks    installed".into()),
+            _ => lines.push("  hooks    none added".into()),
+        }
+        lines.join("\n")
     }
+}
+
+fn next_steps(installed: &Installed) -> String {
+    let mut lines = Vec::new();
     if installed.conversations_to_import > 0 {
         let found = count(installed.conversations_to_import, "past conversation");
         lines.push(format!("\nAgents' transcripts hold {found} here: {STRONG}hookctl conversations import{STRONG:#}"));
     }
-    let [first, others @ ..] = Client::ALL.map(Client::name);
-    lines.push(format!("\nNext, connect an agent: {STRONG}hookctl connect {first}{STRONG:#}"));
-    lines.push(format!("(or {})", others.join(", ")));
+    lines.push(format!("\nNext, connect an agent: {}", super::connect::invitation()));
     lines.join("\n")
 }

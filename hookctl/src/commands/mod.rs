@@ -9,11 +9,12 @@ pub mod install;
 mod locate;
 mod model;
 mod service;
+mod setup;
 pub mod status;
 
 use std::{ffi::OsString, process::ExitCode};
 
-use hookctl_setup::{Templates, clients};
+use hookctl_setup::Templates;
 use hookctl_wire::{
     Home, Result,
     message::Format,
@@ -36,10 +37,11 @@ pub fn dispatch(Cli { repo, json, command }: Cli, templates: Templates) -> Resul
         Command::Run { quiet, agent, command } => return Ok(run::run(here().ok(), &command, agent, quiet)),
         Command::Tested { command } => return tested(&here()?, &command),
         Command::Doctor => return doctor::run(&anywhere()?),
+        Command::Setup { yes } => setup::run(&here()?, &templates, yes),
         Command::Install { no_hooks, no_wait } => install::install(&here()?, &templates, !no_hooks, !no_wait),
         Command::Uninstall { purge } => install::uninstall(&here()?, purge),
-        Command::Connect(options) => connect::change(&anywhere()?, &options, clients::connect, "Connected"),
-        Command::Disconnect(options) => connect::change(&anywhere()?, &options, clients::disconnect, "Disconnected"),
+        Command::Connect(options) => connect::connect(&anywhere()?, &options),
+        Command::Disconnect(options) => connect::disconnect(&anywhere()?, &options),
         Command::Status => status::run(&Context::anywhere(json)?),
         Command::Capture(options) => capture::run(&here()?, options),
         Command::Recall { path, depth, agent } => {

@@ -17,16 +17,17 @@ use crate::{
 
 pub fn run(context: &Context, templates: &Templates, action: ServiceAction, manager: Option<Manager>) -> Result<()> {
     let manager = manager.unwrap_or(Manager::NATIVE);
-    let (programs, environment) = (context::programs()?, context::environment()?);
+    let environment = context::environment()?;
     let file = manager.file(&environment);
     let mut data = json!({"manager": manager.to_string(), "file": file.to_string_lossy()});
     let text = match action {
         ServiceAction::Print => {
-            let unit = service::render(manager, &programs, templates, &environment)?;
+            let unit = service::render(manager, &context::lasting_programs()?, templates, &environment)?;
             data["unit"] = unit.as_str().into();
             unit
         }
         ServiceAction::Install => {
+            let programs = context::lasting_programs()?;
             // A daemon started on demand holds the lock that the service's needs, but stays if nothing can replace it.
             if is_present(manager) {
                 lifecycle::stop(&context.home)?;

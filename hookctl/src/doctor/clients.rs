@@ -1,10 +1,10 @@
 //! Checks that each connected client's server and hooks would start this installation, with this memory.
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use hookctl_capture::git::Layout;
 use hookctl_setup::{
-    Environment,
+    Environment, Tenure,
     clients::{self, Client, Handler, Inspection, Scope},
 };
 use hookctl_wire::{Error, Home};
@@ -55,6 +55,10 @@ impl Connection<'_> {
             true => findings.ok("clients", format!("{client}, in {file}")),
             false => findings.ok("clients", format!("{client}, lifecycle hooks only, in {hooks_file}")),
         }
+        if let Some(program) = self.fleeting_program() {
+            let detail = format!("{client} runs {}, which an upgrade or a cleared cache may remove", program.display());
+            findings.note("clients", detail, Some(format!("Run {}.", self.connect())));
+        }
         // No fault: `--no-hooks` is a fair choice, and an earlier version's hooks go on doing what they did.
         if found.hooks == Some(false) {
             let lack = match (&found.missing[..], found.handlers.is_empty()) {
@@ -67,6 +71,13 @@ impl Connection<'_> {
             };
             findings.note("clients", format!("{client}: {lack}"), Some(format!("Run {}.", self.connect())));
         }
+    }
+
+    /// As an earlier version's `connect` may have written.
+    fn fleeting_program(&self) -> Option<&Path> {
+        let ours = self.found.handlers.iter().filter(|handler| handler.is_ours).map(|handler| &handler.program);
+        let mut programs = [&self.found.program].into_iter().chain(ours).flatten().map(PathBuf::as_path);
+        programs.find(|it| it.parent().is_some_and(|folder| Tenure::of(folder, self.environment) != Tenure::Lasting))
     }
 
     fn server_fault(&self) -> Option<Error> {

@@ -1,10 +1,10 @@
 //! Checks of what every repository depends on.
 
-use std::{fs, process::Command};
+use std::{fs, io, path::Path, process::Command};
 
 use hookctl_capture::git::Git;
 use hookctl_setup::Programs;
-use hookctl_wire::{Error, Home, Result, VERSION, client::Connection, message::Welcome, write_atomically};
+use hookctl_wire::{Error, Home, Result, VERSION, client::Connection, kept, message::Welcome, write_atomically};
 
 use super::probe::Probe;
 
@@ -34,14 +34,34 @@ pub fn state_folder(home: &Home) -> Result<String> {
 pub fn programs(programs: &Programs) -> Result<String> {
     for program in [&programs.daemon, &programs.shim] {
         let fault = |what: String| Error::failed(format!("{} {what}", program.display())).hint(REINSTALL);
-        let said = Probe::start(Command::new(program).arg("--version")).and_then(|probe| probe.receive());
-        let said = said.map_err(|error| fault(format!("can't be run: {error}")))?;
+        let said = version_of(program).map_err(|error| fault(format!("can't be run: {error}")))?;
         if said.split_whitespace().last() != Some(VERSION) {
             return Err(fault(format!("says {said:?}, but hookctl is {VERSION}")));
         }
     }
-    let folder = programs.hookctl.parent().unwrap_or(&programs.hookctl);
-    Ok(format!("hookctl, hookctld and hookctl-mcp {VERSION} in {}", folder.display()))
+    Ok(format!("hookctl, hookctld and hookctl-mcp {VERSION} in {}", programs.folder().display()))
+}
+
+/// The copy that hooks and agents run where the installation's own folder won't last. It may be newer than we are.
+pub fn copy(home: &Home) -> Option<Result<String>> {
+    let folder = Some(home.programs()).filter(|folder| kept::is_copy(folder))?;
+    let check = |program: &Path| {
+        let fault = |what: String| {
+            Error::failed(format!("{} {what}", program.display()))
+                .hint("Run `hookctl setup` to copy the programs again.")
+        };
+        let said = version_of(program).map_err(|error| fault(format!("can't be run: {error}")))?;
+        match said.split_whitespace().last().filter(|version| !kept::is_outdated(version)) {
+            Some(version) => Ok(version.to_owned()),
+            None => Err(fault(format!("says {said:?}, but hookctl is {VERSION}"))),
+        }
+    };
+    let versions: Result<Vec<_>> = Programs::within(&folder).all().into_iter().map(check).collect();
+    Some(versions.map(|versions| format!("{} in {}, for hooks and agents", versions[0], folder.display())))
+}
+
+fn version_of(program: &Path) -> io::Result<String> {
+    Probe::start(Command::new(program).arg("--version"))?.receive()
 }
 
 pub fn daemon(home: &Home) -> Result<String> {

@@ -25,6 +25,10 @@ pub fn run(context: &Context) -> Result<ExitCode> {
     findings.check("state", installation::state_folder(home));
     findings.check("programs", installation::programs(&programs));
     let has_daemon = findings.check("daemon", installation::daemon(home));
+    // After the daemon, whose start brings the copy up to date.
+    if let Some(copy) = installation::copy(home) {
+        findings.check("copy", copy);
+    }
     if has_daemon {
         repositories::stores_and_watchers(context, &mut findings);
     }

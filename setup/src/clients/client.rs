@@ -6,9 +6,10 @@ use hookctl_wire::Error;
 
 use super::{Options, Scope};
 
-const RECORDED: &str = "In repositories where hookctl is installed, each conversation is now recorded on this machine: \
-    what you type, the agent's last reply, its to-do list and the files that it edits, with secrets redacted. It is \
-    never exported or synced. `hookctl conversations off` stops that in a repository.";
+pub const RECORDED: &str = "In repositories where hookctl is installed, a connected agent's conversations are recorded \
+    on this machine: what you type, the agent's last reply, its to-do list and the files that it edits, with secrets \
+    redacted. They are never exported or synced. `hookctl conversations off` stops that in a repository.";
+pub const RESTART: &str = "Restart the client to load the change.";
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
 pub enum Client {
@@ -67,7 +68,7 @@ impl Client {
         let in_project = options.scope != Scope::User;
         let steps = [
             (self.has_hooks() && !options.no_hooks, RECORDED),
-            (true, "Restart the client to load the change."),
+            (true, RESTART),
             (self == Self::ClaudeCode && in_project, "Claude Code asks once before it starts a project's server."),
             (self == Self::ClaudeDesktop, "Claude Desktop has no current folder: name the repository in your prompt."),
             (self == Self::Codex && in_project, "Codex reads a project's settings only once you trust the project."),

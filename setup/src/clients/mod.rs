@@ -7,14 +7,16 @@ mod json;
 mod lifecycle;
 mod locations;
 mod plugin;
+mod presence;
 mod server;
 mod toml;
 
 use std::path::{Path, PathBuf};
 
-pub use client::Client;
+pub use client::{Client, RECORDED, RESTART};
 pub use handler::Handler;
 use hookctl_wire::Result;
+pub use presence::present;
 use serde::Serialize;
 
 use self::{
@@ -133,10 +135,22 @@ pub fn inspect(client: Client, scope: Scope, environment: &Environment) -> Resul
     Ok(found)
 }
 
+/// Whether the client has all that `connect` gives it, with these programs and this memory.
+pub fn is_current(client: Client, options: &Options) -> bool {
+    let (programs, state_home) = (options.programs, options.environment.state_home());
+    inspect(client, options.scope, options.environment).is_ok_and(|found| {
+        let mut ours = found.handlers.iter().filter(|handler| handler.is_ours);
+        (found.program.as_ref(), &found.state_home) == (Some(&programs.shim), &state_home)
+            && found.hooks != Some(false)
+            && ours.all(|it| (it.program.as_ref(), &it.state_home) == (Some(&programs.hookctl), &state_home))
+    })
+}
+
 /// An entry written by hand may leave the search to `PATH`.
 pub fn is_runnable(program: &Path, environment: &Environment) -> bool {
     let folders = environment.variable("PATH").into_iter().flat_map(std::env::split_paths);
-    unix::is_executable(program) || folders.into_iter().any(|folder| unix::is_executable(&folder.join(program)))
+    (program.components().count() > 1 && unix::is_executable(program))
+        || folders.into_iter().any(|folder| unix::is_executable(&folder.join(program)))
 }
 
 fn change(

@@ -1,11 +1,14 @@
 //! The text of the systemd unit and the launchd property list.
 
-use std::path::PathBuf;
+use std::{
+    env, fs,
+    path::{Path, PathBuf},
+};
 
 use hookctl_wire::{Home, Result, lifecycle};
 
 use super::{LABEL, Manager};
-use crate::{Environment, Programs, Templates, shell, templates::fill};
+use crate::{Environment, Programs, Templates, Tenure, shell, templates::fill, unix};
 
 const FROM_THE_MANAGER: [&str; 3] = ["HOME", "USER", "LOGNAME"];
 
@@ -38,8 +41,26 @@ pub fn render(
 fn carried(name: &str, environment: &Environment) -> Option<PathBuf> {
     match name {
         "GIT_CONFIG_GLOBAL" | "GIT_CONFIG_SYSTEM" => environment.path(name),
+        "PATH" => lasting_path(environment),
         _ => environment.variable(name).map(PathBuf::from),
     }
+}
+
+/// `npx` and version managers put folders on `PATH` that will go. The daemon needs it only for git and git's filters.
+fn lasting_path(environment: &Environment) -> Option<PathBuf> {
+    let has_git = |folder: &Path| {
+        fs::read_dir(folder)
+            .into_iter()
+            .flatten()
+            .flatten()
+            .any(|it| it.file_name().to_string_lossy().starts_with("git"))
+    };
+    let folders = environment.search_path().filter(|folder| match Tenure::of(folder, environment) {
+        Tenure::Lasting => true,
+        Tenure::Versioned => has_git(folder),
+        Tenure::Cache => unix::is_executable(&folder.join("git")),
+    });
+    env::join_paths(folders).ok().filter(|path| !path.is_empty()).map(PathBuf::from)
 }
 
 /// systemd refuses quotes and backslashes in a program's path however they are escaped, and treats `$` there unevenly.

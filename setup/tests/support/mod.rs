@@ -27,7 +27,7 @@ pub fn templates() -> Templates {
 }
 
 pub fn programs_in(folder: &Path) -> Programs {
-    Programs { hookctl: folder.join("hookctl"), daemon: folder.join("hookctld"), shim: folder.join("hookctl-mcp") }
+    Programs::within(folder)
 }
 
 /// Runs the calling test again in a process of its own, with a scratch home whose `bin` leads `PATH`. Git inherits the

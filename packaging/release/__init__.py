@@ -1,0 +1,1 @@
+"""Builds the packages, and tries them as a user would. `scripts/package` runs this."""

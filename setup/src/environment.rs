@@ -38,10 +38,10 @@ impl Environment {
         self.path("HOOKCTL_HOME")
     }
 
-    /// Whether `PATH` has this program other than in a cache, as it does only for the moment under `npx` and `uvx`.
-    pub fn has_lasting_program(&self, name: &Path) -> bool {
-        // A global npm package is found through a link from outside `node_modules`.
-        self.search_path().any(|it| unix::is_executable(&it.join(name)) && Tenure::of(&it, self) != Tenure::Cache)
+    /// Where `PATH` has this program, leaving out the caches that `npx` and `uvx` put there for the moment.
+    pub fn lasting_program(&self, name: &str) -> Option<PathBuf> {
+        let folders = self.search_path().filter(|folder| Tenure::of(folder, self) != Tenure::Cache);
+        folders.map(|folder| folder.join(name)).find(|program| unix::is_executable(program))
     }
 
     /// The absolute folders of `PATH`.

@@ -133,6 +133,17 @@ fn the_first_daemon_of_a_newer_version_renews_the_copy_and_doctor_finds_a_bad_on
 }
 
 #[test]
+fn setup_tells_of_an_older_hookctl_on_path() {
+    let world = World::new();
+    let (repo, cache) = (world.repo("shop"), unpack(&world, ".cache/uv/archive-v0/x/bin"));
+    let older = world.home.join(".cargo/bin");
+    script(&world, &older.join("hookctl"), "echo hookctl 0.1.0");
+    let path = format!("{}:{}:{}", cache.display(), older.display(), std::env::var("PATH").unwrap());
+    let said = finish(repo.command(cache.join("hookctl")).arg("setup").env("PATH", path), b"").ok();
+    assert_has(&said, &[".cargo/bin/hookctl, is still 0.1.0", ".hookctl/bin before it"]);
+}
+
+#[test]
 fn looking_and_leaving_copy_nothing_and_doctor_names_a_path_that_will_go() {
     let world = World::new();
     let (repo, cache) = (world.repo("shop"), unpack(&world, ".cache/pipx/01ab/bin"));

@@ -53,7 +53,10 @@ fn with_yes_it_connects_what_is_here_and_imports_and_then_has_nothing_to_do() {
     let repo = with_agents(&world);
     let done = finish(&mut setup(&repo, &["--yes"]), b"");
     assert_has(&done.stderr, &["recorded", "conversations off"]);
-    assert_has(&done.ok(), &["1 commit indexed", "Found claude-code, codex, cursor\n", "/hooks", "Restart"]);
+    assert_has(
+        &done.ok(),
+        &["1 commit indexed", "Found claude-code, codex, cursor\n", "/hooks", "Restart", "to your PATH"],
+    );
     assert_eq!(conversations(&repo), 1);
     assert!(!world.home.join(".gemini").exists());
     assert_has(&repo.ctl(&["doctor"]).ok(), &["claude-code, in", "codex, in", "cursor, in"]);

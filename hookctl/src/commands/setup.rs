@@ -1,12 +1,15 @@
 //! `hookctl setup`: from nothing to connected agents.
 
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
 use hookctl_setup::{
     Environment, Programs, Templates,
     clients::{self, Client, Options, Outcome, Scope},
 };
-use hookctl_wire::{Error, Result, text::count};
+use hookctl_wire::{
+    Error, Result, kept,
+    text::{self, count},
+};
 use serde::Serialize;
 use serde_json::{Value, json};
 
@@ -14,6 +17,7 @@ use super::{connect, conversations, install};
 use crate::{
     console::{self, STRONG},
     context::{self, Context},
+    doctor,
     question::Consent,
 };
 
@@ -134,9 +138,18 @@ fn closing(agents: &[Agent], went_unasked: bool, programs: &Programs, environmen
     if agents.iter().any(|agent| agent.state == State::Connected) {
         lines.push("Restart your agents to load the change.".into());
     }
-    if !environment.has_lasting_program(Path::new("hookctl")) {
-        let folder = console::path(programs.folder());
-        lines.push(format!("To run `hookctl` by its name from any folder, add {folder} to your PATH."));
-    }
+    lines.extend(path_advice(programs, environment));
     lines.iter().map(|line| format!("\n{line}")).collect()
+}
+
+/// After `npx` or `uvx`, the name `hookctl` leads nowhere, or to whatever was installed before.
+fn path_advice(programs: &Programs, environment: &Environment) -> Option<String> {
+    let folder = console::path(programs.folder());
+    let Some(found) = environment.lasting_program("hookctl") else {
+        return Some(format!("To run `hookctl` by its name, add {folder} to your PATH."));
+    };
+    let said = doctor::version_of(&found).ok()?;
+    let version = said.split_whitespace().last().filter(|version| kept::is_outdated(version))?;
+    let (found, version) = (console::path(&found), text::clean(version));
+    Some(format!("The `hookctl` on your PATH, {found}, is still {version}. Upgrade it, or put {folder} before it."))
 }

@@ -60,7 +60,7 @@ pub fn copy(home: &Home) -> Option<Result<String>> {
     Some(versions.map(|versions| format!("{} in {}, for hooks and agents", versions[0], folder.display())))
 }
 
-fn version_of(program: &Path) -> io::Result<String> {
+pub fn version_of(program: &Path) -> io::Result<String> {
     Probe::start(Command::new(program).arg("--version"))?.receive()
 }
 

@@ -13,6 +13,7 @@ use hookctl_wire::Result;
 use serde_json::json;
 
 use self::findings::Findings;
+pub use self::installation::version_of;
 use crate::{
     context::{self, Context},
     delivery,

@@ -34,6 +34,8 @@ fn shim_folder(folder: &Path) -> Option<PathBuf> {
 fn answers(shim: &Path, environment: &Environment) -> bool {
     let mut command = Command::new(shim);
     command.arg("--version").current_dir("/").env_clear().env("HOME", environment.home()).env("PATH", BARE_PATH);
+    // Away from its variables, mise might take hookctl for missing and download it.
+    command.env("MISE_OFFLINE", "1");
     let Ok(mut child) = command.stdin(Stdio::null()).stdout(Stdio::piped()).stderr(Stdio::null()).spawn() else {
         return false;
     };

@@ -81,6 +81,17 @@ impl Dirty {
     }
 }
 
+impl Position {
+    fn read_header(&mut self, line: &str, layout: &Layout) {
+        match line.split(' ').collect::<Vec<_>>()[..] {
+            ["#", "branch.oid", commit] if commit != "(initial)" => self.commit = Some(commit.into()),
+            ["#", "branch.head", "(detached)"] => self.branch = layout.branch_being_rebased(),
+            ["#", "branch.head", branch] => self.branch = Some(branch.to_owned()),
+            _ => {}
+        }
+    }
+}
+
 impl Snapshot {
     /// A commit with nothing uncommitted.
     pub fn clean(position: Position) -> Self {
@@ -88,22 +99,9 @@ impl Snapshot {
     }
 
     pub fn take(layout: &Layout, guard: &Guard) -> Result<Self> {
-        let arguments = [
-            "status",
-            "--porcelain=v2",
-            "-z",
-            "--branch",
-            "--no-ahead-behind",
-            "--show-stash",
-            "--no-renames",
-            "-uall",
-        ];
+        let arguments = ["status", "--porcelain=v2", "-z", "--branch", "--no-ahead-behind", "--no-renames", "-uall"];
         let mut records = BufReader::new(guard.git.start(arguments)?);
-        let mut snapshot = Self { worktree: layout.worktree_name(), ..Self::clean(Position::default()) };
-        // Status counts stashes only since git 2.35.
-        let stash_log = fs::read(layout.common_dir.join("logs/refs/stash")).unwrap_or_default();
-        snapshot.stashes = memchr::memchr_iter(b'\n', &stash_log).count() as u32;
-        let mut listed = Vec::new();
+        let (mut position, mut listed) = (Position::default(), Vec::new());
         for record in (&mut records).split(0) {
             let record = record?;
             let fields_before_path = match record.first() {
@@ -111,36 +109,31 @@ impl Snapshot {
                 Some(b'u') => 10,
                 Some(b'?') => 1,
                 _ => {
-                    snapshot.read_header(&text(&record), layout);
+                    position.read_header(&text(&record), layout);
                     continue;
                 }
             };
-            if listed.len() == FILES {
-                snapshot.exact = false;
-                break;
-            }
             let path = record.splitn(fields_before_path + 1, |&byte| byte == b' ').last().unwrap_or_default();
             listed.push(Listed { name: platform::os_string(path), untracked: record[0] == b'?' });
+            if listed.len() > FILES {
+                return Self::of(layout, &guard.git, position, &listed);
+            }
         }
-        if snapshot.exact {
-            records.into_inner().finish()?;
-        }
-        snapshot.add(&guard.git, &listed)?;
-        if snapshot.stashes > 0 {
-            let newest = guard.git.answer(["rev-parse", "--verify", "--quiet", "refs/stash"])?;
-            snapshot.newest_stashes.extend(newest.map(CommitId::from));
-        }
-        Ok(snapshot)
+        records.into_inner().finish()?;
+        Self::of(layout, &guard.git, position, &listed)
     }
 
-    fn read_header(&mut self, line: &str, layout: &Layout) {
-        match line.split(' ').collect::<Vec<_>>()[..] {
-            ["#", "branch.oid", commit] if commit != "(initial)" => self.position.commit = Some(commit.into()),
-            ["#", "branch.head", "(detached)"] => self.position.branch = layout.branch_being_rebased(),
-            ["#", "branch.head", branch] => self.position.branch = Some(branch.to_owned()),
-            ["#", "stash", count] => self.stashes = count.parse().unwrap_or(0),
-            _ => {}
+    /// From what a status has listed.
+    pub fn of(layout: &Layout, git: &Git, position: Position, listed: &[Listed]) -> Result<Self> {
+        let exact = listed.len() <= FILES;
+        let mut snapshot = Self { worktree: layout.worktree_name(), exact, ..Self::clean(position) };
+        snapshot.add(git, &listed[..listed.len().min(FILES)])?;
+        if ["logs/refs/stash", "reftable"].iter().any(|name| layout.common_dir.join(name).exists()) {
+            let stashes = git.answer(["rev-list", "--walk-reflogs", "refs/stash", "--"])?.unwrap_or_default();
+            snapshot.stashes = stashes.lines().count() as u32;
+            snapshot.newest_stashes.extend(stashes.lines().next().map(CommitId::from));
         }
+        Ok(snapshot)
     }
 
     fn add(&mut self, git: &Git, listed: &[Listed]) -> Result<()> {

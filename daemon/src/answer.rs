@@ -90,6 +90,7 @@ pub enum Answer {
         failures: u64,
     },
     Imported(Imported),
+    Snapshot(hookctl_capture::snapshot::Snapshot),
     Survey(sync::Survey),
     Outbox(sync::Outbox),
     Exchange(sync::Exchange),

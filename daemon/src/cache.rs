@@ -24,11 +24,20 @@ impl<T> Default for Memo<T> {
 
 impl<T> Memo<T> {
     pub fn get(&self, epoch: u64, compute: impl FnOnce() -> Result<T>) -> Result<Arc<T>> {
+        self.renewed(epoch, |_| compute().map(Arc::new))
+    }
+
+    /// `compute` gets the last value, with its epoch.
+    pub fn renewed(
+        &self,
+        epoch: u64,
+        compute: impl FnOnce(Option<&(u64, Arc<T>)>) -> Result<Arc<T>>,
+    ) -> Result<Arc<T>> {
         let mut slot = self.0.lock();
         if let Some((_, value)) = slot.as_ref().filter(|(computed, _)| *computed >= epoch) {
             return Ok(Arc::clone(value));
         }
-        let value = Arc::new(compute()?);
+        let value = compute(slot.as_ref())?;
         *slot = Some((epoch, Arc::clone(&value)));
         Ok(value)
     }

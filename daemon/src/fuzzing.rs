@@ -50,6 +50,7 @@ pub fn read_git_output(bytes: &[u8], root: &Path) -> Vec<String> {
         pager.line(blame.lines().to_string());
     }
     let _ =
-        Patch { git: &Git::at(root), sides: Vec::new(), path: None, with_untracked: false }.parse(bytes, &mut pager);
+        Patch { git: &Git::at(root), sides: Vec::new(), path: None, with_untracked: false, known: Default::default() }
+            .parse(bytes, &mut pager);
     pager.finish().into_iter().flatten().map(|page| page.text).collect()
 }

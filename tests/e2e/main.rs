@@ -16,6 +16,7 @@ mod differential;
 mod doubt;
 mod failures;
 mod finding;
+mod first_answer;
 mod fixes;
 mod fixture;
 mod freshness;

@@ -25,6 +25,8 @@ pub enum Op {
     Nudge,
     /// Something has been put in the spool.
     Drain,
+    /// The work tree as a run records it. The daemon mostly has it without asking git.
+    Snapshot,
     /// A capture in the spool's format.
     Capture(Value),
     /// An MCP tool, answered exactly as over MCP.

@@ -16,7 +16,7 @@ use hookctl_wire::{Error, Result, platform};
 
 use super::Git;
 
-const LOOK_UP_EVERY: Duration = Duration::from_millis(50);
+const LOOK_UP_EVERY: Duration = Duration::from_millis(10);
 const COMPLAINT_BYTES: usize = 2000;
 
 /// Set when nobody waits for a request's answer any more.

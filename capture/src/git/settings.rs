@@ -52,6 +52,23 @@ impl Settings {
         self.get(key).map(|value| expand(&self.root, value.as_bytes()))
     }
 
+    pub fn is_on(&self, key: &str) -> bool {
+        self.get(key).is_some_and(|value| !["false", "no", "off", "0", ""].contains(&&*value.to_lowercase()))
+    }
+
+    pub fn has_any_of(&self, section: &str) -> bool {
+        self.settings.iter().any(|setting| setting.key.starts_with(section.as_bytes()))
+    }
+
+    /// The user's and the system's, whether or not they exist.
+    pub fn attribute_files(&self) -> Vec<PathBuf> {
+        let system = self.settings.iter().filter(|it| it.file.ends_with("gitconfig")).map(|it| &it.file);
+        let mut files = Vec::from_iter(system.take(1).map(|config| config.with_file_name("gitattributes")));
+        files.push("/etc/gitattributes".into());
+        files.push(self.path("core.attributesfile").unwrap_or_else(|| config_folder().join("attributes")));
+        files
+    }
+
     pub fn is_partial_clone(&self) -> bool {
         self.settings
             .iter()
@@ -71,10 +88,8 @@ impl Settings {
     /// Files that change git's answers without an event in a watched folder, whether or not they exist yet.
     pub fn outside_files(&self) -> BTreeSet<PathBuf> {
         let home = Home::user_folder().unwrap_or_default();
-        let config = env::var_os("XDG_CONFIG_HOME").filter(|value| !value.is_empty());
-        let config = config.map_or_else(|| home.join(".config"), PathBuf::from);
         let mut files = BTreeSet::from([home.join(".gitconfig"), "/etc/gitconfig".into(), "/etc/gitattributes".into()]);
-        files.extend(["config", "ignore", "attributes"].map(|name| config.join("git").join(name)));
+        files.extend(["config", "ignore", "attributes"].map(|name| config_folder().join(name)));
         files.extend(["GIT_CONFIG_GLOBAL", "GIT_CONFIG_SYSTEM"].iter().filter_map(env::var_os).map(PathBuf::from));
         for Setting { file, key, value, .. } in &self.settings {
             files.insert(file.clone());
@@ -99,6 +114,11 @@ impl Settings {
     fn trusted(&self, key: &[u8]) -> Option<&Vec<u8>> {
         self.settings.iter().rfind(|setting| !setting.is_local && setting.key == key).map(|setting| &setting.value)
     }
+}
+
+fn config_folder() -> PathBuf {
+    let config = env::var_os("XDG_CONFIG_HOME").filter(|value| !value.is_empty());
+    config.map_or_else(|| Home::user_folder().unwrap_or_default().join(".config"), PathBuf::from).join("git")
 }
 
 fn expand(base: &Path, value: &[u8]) -> PathBuf {
@@ -128,15 +148,18 @@ impl Guard {
     }
 
     /// For `status` and `diff`, which also run in each submodule, under its config.
-    pub fn with_submodules(mut self) -> Result<Self> {
-        let mut parents = vec![self.git.dir().to_owned()];
-        while let Some(parent) = parents.pop() {
-            for submodule in gitlinks(&self.git.within(parent))? {
-                let settings = Settings::read(&self.git.within(&submodule.root))?;
-                self = self.against(&settings);
-                parents.push(submodule.root.clone());
-                self.submodules.push(submodule);
-            }
+    pub fn with_submodules(self) -> Result<Self> {
+        self.with_submodules_listing(&mut |_| ())
+    }
+
+    /// That takes a listing of the index, and `visit` gets each line of it: `TAG MODE BLOB STAGE\tPATH`.
+    pub fn with_submodules_listing(mut self, visit: &mut dyn FnMut(&[u8])) -> Result<Self> {
+        let mut found = gitlinks(&self.git, visit)?;
+        while let Some(submodule) = found.pop() {
+            let settings = Settings::read(&self.git.within(&submodule.root))?;
+            self = self.against(&settings);
+            found.extend(gitlinks(&self.git.within(&submodule.root), &mut |_| ())?);
+            self.submodules.push(submodule);
         }
         Ok(self)
     }
@@ -156,11 +179,12 @@ impl Guard {
 }
 
 /// Asks the index, since a repository can be embedded without a word in `.gitmodules`.
-fn gitlinks(git: &Git) -> Result<Vec<Layout>> {
-    let mut listing = BufReader::with_capacity(64 * 1024, git.start(["ls-files", "--stage", "-z"])?);
+fn gitlinks(git: &Git, visit: &mut dyn FnMut(&[u8])) -> Result<Vec<Layout>> {
+    let mut listing = BufReader::with_capacity(64 * 1024, git.start(["ls-files", "--stage", "-v", "-z"])?);
     let (mut found, mut entry) = (Vec::new(), Vec::new());
     while listing.read_until(0, &mut entry)? > 0 {
-        if let Some(tab) = entry.starts_with(b"160000").then(|| memchr::memchr(b'\t', &entry)).flatten() {
+        visit(&entry[..entry.len() - 1]);
+        if let Some(tab) = (entry.get(2..8) == Some(b"160000")).then(|| memchr::memchr(b'\t', &entry)).flatten() {
             let root = git.dir().join(platform::os_string(&entry[tab + 1..entry.len() - 1]));
             found.extend(Layout::at(&root).filter(|_| !root.is_symlink()));
         }

@@ -20,7 +20,13 @@ fn open(layout: &Layout) -> Option<Repository> {
 /// The branch is `None` while HEAD is detached, a rebase included.
 pub fn head(layout: &Layout, git: &Git) -> Result<Position> {
     let branch = |name: &str| name.strip_prefix("refs/heads/").map(str::to_owned);
-    let in_process = open(layout).and_then(|repository| {
+    let from_files = || {
+        let head = std::fs::read_to_string(layout.git_dir.join("HEAD")).ok()?;
+        let name = head.strip_prefix("ref: ")?.trim_end();
+        Some(Position { branch: Some(branch(name)?), commit: Some(super::refs::loose(layout, name)?) })
+    };
+    let in_process = from_files().or_else(|| {
+        let repository = open(layout)?;
         let head = repository.head().ok()?;
         Some(Position { commit: Some(head.target()?.to_string().into()), branch: branch(&text(head.name_bytes())) })
     });
@@ -106,12 +112,17 @@ pub fn file_is_blob(file: &Path, abbreviated: &str) -> bool {
     })
 }
 
-/// The hunks that turn one text into another.
+/// The hunks that turn one text into another, as git prints them for a file without a diff driver.
 pub fn hunks(old: &str, new: &str) -> Result<String> {
     let diff = || {
         let mut options = DiffOptions::new();
-        Patch::from_buffers(old.as_bytes(), None, new.as_bytes(), None, Some(options.force_text(true)))?.to_buf()
+        options.force_text(true).indent_heuristic(true);
+        Patch::from_buffers(old.as_bytes(), None, new.as_bytes(), None, Some(&mut options))?.to_buf()
     };
     let patch = text(&diff().map_err(|error| Error::failed(format!("can't compare two texts: {error}")))?);
-    Ok(patch.find("\n@@ ").map_or("", |header_end| &patch[header_end + 1..]).to_owned())
+    let lines = patch.split_inclusive('\n').skip_while(|line| !line.starts_with("@@ "));
+    // A function's name may have been cut just after a space.
+    Ok(lines
+        .flat_map(|line| if line.starts_with("@@ ") { [line.trim_ascii_end(), "\n"] } else { [line, ""] })
+        .collect())
 }

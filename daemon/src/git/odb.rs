@@ -106,6 +106,10 @@ impl Odb {
         Ok(self.oid(commit).map(|id| self.read(id, ObjectType::Commit, parse)).transpose()?.flatten().flatten())
     }
 
+    pub fn commit_text(&self, commit: &CommitId) -> Result<Option<Vec<u8>>> {
+        Ok(self.oid(commit).map(|id| self.read(id, ObjectType::Commit, <[u8]>::to_vec)).transpose()?.flatten())
+    }
+
     /// `None` also for one over `limit`.
     pub fn blob(&self, id: &ObjectId, limit: u64) -> Result<Option<Vec<u8>>> {
         let is_small = |id: &Oid| self.objects.read_header(*id).is_ok_and(|(size, _)| size as u64 <= limit);

@@ -6,7 +6,7 @@ use std::{
     io::{BufRead, BufReader},
 };
 
-use hookctl_capture::git::{self, Git, literal, text};
+use hookctl_capture::git::{self, Git, Running, literal, text};
 use hookctl_wire::{Result, platform};
 
 use super::{field, next_field, objects, quote, untracked::Untracked};
@@ -57,9 +57,21 @@ pub struct Patch<'a> {
     pub sides: Vec<String>,
     pub path: Option<&'a OsStr>,
     pub with_untracked: bool,
+    /// What git needn't be asked.
+    pub known: Known,
 }
 
 #[derive(Default)]
+pub struct Known {
+    /// The only tracked files that may differ.
+    pub changed: Option<Vec<Vec<u8>>>,
+    /// What `git diff` would print.
+    pub output: Option<Vec<u8>>,
+    pub untracked: Option<Vec<Vec<u8>>>,
+    /// The files for which `linguist-generated` is set, either way.
+    pub generated: Option<HashMap<Vec<u8>, bool>>,
+}
+
 struct Listed {
     letter: char,
     path: Vec<u8>,
@@ -68,15 +80,10 @@ struct Listed {
     counts: Option<(u64, u64)>,
 }
 
-impl Listed {
-    fn header(&self) -> String {
-        let side = |prefix: &str, path: &[u8]| quote::path(&format!("{prefix}{}", text(path))).into_owned();
-        format!(
-            "diff --git {} {}\n",
-            side("a/", self.renamed_from.as_ref().unwrap_or(&self.path)),
-            side("b/", &self.path)
-        )
-    }
+/// The first line of a file's patch.
+pub fn header(old: &[u8], new: &[u8]) -> String {
+    let side = |prefix: &str, path: &[u8]| quote::path(&format!("{prefix}{}", text(path))).into_owned();
+    format!("diff --git {} {}\n", side("a/", old), side("b/", new))
 }
 
 /// What the list has come to so far. Only digests of headers are kept, since a patch may have a million files.
@@ -92,8 +99,43 @@ struct List {
 impl Patch<'_> {
     /// Tells whether anything differs.
     pub fn write(&self, pager: &mut Pager) -> Result<bool> {
-        let git = self.git.clone().with("core.abbrev", "auto");
-        let mut output = BufReader::with_capacity(64 * 1024, git.start(self.arguments(PLAIN, &self.sides))?);
+        if let Some(output) = &self.known.output {
+            return self.write_from(&output[..], pager, |_| Ok(()));
+        }
+        self.write_from(self.start()?, pager, |output| output.into_inner().finish())
+    }
+
+    fn start(&self) -> Result<BufReader<Running>> {
+        let (mut git, mut arguments) =
+            (self.git.clone().with("core.abbrev", "auto"), self.arguments(PLAIN, &self.sides));
+        if let Some(changed) = &self.known.changed {
+            arguments.truncate(PLAIN.len() + self.sides.len() + 1);
+            arguments.extend(changed.iter().map(|path| literal(platform::os_string(path))));
+            git = git.with("core.preloadIndex", "false");
+        }
+        Ok(BufReader::with_capacity(64 * 1024, git.start(arguments)?))
+    }
+
+    /// The patch of each of the `changed` files that has one, by its first line.
+    pub fn pieces(&self) -> Result<HashMap<String, Vec<u8>>> {
+        let (output, mut pieces, mut header) =
+            (self.start()?.into_inner().output()?, HashMap::<_, Vec<_>>::new(), String::new());
+        let patch = memchr::memmem::find(&output, b"\0\0").map_or(&[][..], |end| &output[end + 2..]);
+        for line in patch.split_inclusive(|&byte| byte == b'\n') {
+            if line.starts_with(b"diff --git ") {
+                header = text(line);
+            }
+            pieces.entry(header.clone()).or_default().extend(line);
+        }
+        Ok(pieces)
+    }
+
+    fn write_from<R: BufRead>(
+        &self,
+        mut output: R,
+        pager: &mut Pager,
+        finish: impl FnOnce(R) -> Result<()>,
+    ) -> Result<bool> {
         let mut list = List::default();
         self.list_tracked(&mut output, &mut list, pager)?;
         self.each_untracked(pager, |path, pager| {
@@ -111,10 +153,10 @@ impl Patch<'_> {
         }
         copy_hunks(&mut output, &list.left_out, pager)?;
         if !pager.is_full() {
-            output.into_inner().finish()?;
+            finish(output)?;
         }
         self.each_untracked(pager, |path, pager| {
-            let header = Listed { path: path.clone(), ..Listed::default() }.header();
+            let header = header(&path, &path);
             let file = Untracked::open(self.git.dir(), &path).filter(|_| !list.left_out.contains(&Key::of(&header)));
             Ok(file.map_or(Ok(()), |file| file.write(&header, &text(&path), pager))?)
         })?;
@@ -177,6 +219,9 @@ impl Patch<'_> {
         if !self.with_untracked || pager.is_full() {
             return Ok(());
         }
+        if let Some(known) = &self.known.untracked {
+            return known.iter().try_for_each(|path| if pager.is_full() { Ok(()) } else { visit(path.clone(), pager) });
+        }
         let mut paths =
             BufReader::new(self.git.start(self.arguments(&["ls-files", "--others", "--exclude-standard", "-z"], &[]))?);
         while let Some(path) = next_field(&mut paths)? {
@@ -210,7 +255,8 @@ impl Patch<'_> {
             };
             let (added, removed) = file.counts.unwrap_or_default();
             (list.files, list.added, list.removed) = (list.files + 1, list.added + added, list.removed + removed);
-            list.left_out.extend(reason.map(|_| Key::of(file.header())));
+            list.left_out
+                .extend(reason.map(|_| Key::of(header(file.renamed_from.as_ref().unwrap_or(&file.path), &file.path))));
             let source = file.renamed_from.map_or(String::new(), |from| format!("{} -> ", quote::word(&text(&from))));
             let counts = file.counts.map_or(String::new(), |_| format!(" +{added} -{removed}"));
             let reason = reason.map_or(String::new(), |reason| format!(" ({reason}, left out)"));
@@ -219,10 +265,9 @@ impl Patch<'_> {
         Ok(())
     }
 
-    /// The files for which `linguist-generated` is set, either way.
     fn marked_generated(&self, files: &[Listed]) -> Result<HashMap<Vec<u8>, bool>> {
-        if files.is_empty() {
-            return Ok(HashMap::new());
+        if files.is_empty() || self.known.generated.is_some() {
+            return Ok(self.known.generated.clone().unwrap_or_default());
         }
         let input = files.iter().flat_map(|file| file.path.iter().copied().chain([0])).collect();
         let output = self.git.feed(["check-attr", "-z", "--stdin", "linguist-generated"], input)?.output()?;

@@ -17,17 +17,19 @@ pub const TRUNKS: [&str; 5] = ["main", "master", "trunk", "develop", "dev"];
 
 const ORIGIN_HEAD: &str = "refs/remotes/origin/HEAD";
 
-#[derive(Debug, Default)]
+#[derive(Debug, Clone, Default)]
 pub struct Refs {
     /// Full name to commit, with tags peeled.
     tips: BTreeMap<String, CommitId>,
     names: HashMap<CommitId, Vec<String>>,
     /// The branch that `origin/HEAD` names.
     default_branch: Option<String>,
-    /// Of every ref and its commit.
+    /// Differs whenever a ref does.
     pub digest: String,
     /// Changes when the same commits come to have other parents: shallow boundaries, grafts and replacements.
     pub grafts: String,
+    /// Whether some commit has other parents or words than its object says. A shallow boundary aside.
+    pub has_replacements: bool,
 }
 
 impl Refs {
@@ -52,7 +54,9 @@ impl Refs {
             };
             refs.names.entry(hash.clone()).or_default().push(shown);
         }
+        refs.has_replacements = layout.common_dir.join("info/grafts").exists();
         if refs.tips.keys().any(|name| name.starts_with("refs/replace/")) {
+            refs.has_replacements = true;
             grafts.extend(git.attempt(["config", "--type=bool", "core.useReplaceRefs"])?.stdout);
         }
         refs.grafts = digest(grafts);
@@ -66,6 +70,29 @@ impl Refs {
                 target.and_then(|target| Some(target.split_once("refs/remotes/origin/")?.1.to_owned()));
         }
         Ok(refs)
+    }
+
+    /// The same refs after some local branches have moved, as they do with a commit. `None` where only git can tell.
+    pub fn with_moved(&self, layout: &Layout, branches: &[String]) -> Option<Self> {
+        let mut refs = self.clone();
+        for name in branches {
+            let (new, shown) = (loose(layout, name)?, name.strip_prefix("refs/heads/")?);
+            let old = refs.tips.insert(name.clone(), new.clone())?;
+            let is_link =
+                |other: &String| fs::read(layout.common_dir.join(other)).is_ok_and(|it| it.starts_with(b"ref:"));
+            // A link to the branch has moved too. Names that share a commit are listed in git's order.
+            if new != old
+                && (refs.names.contains_key(&new) || refs.tips.iter().any(|(other, tip)| *tip == old && is_link(other)))
+            {
+                return None;
+            } else if new != old {
+                refs.names.get_mut(&old)?.retain(|other| other != shown);
+                refs.names.retain(|_, names| !names.is_empty());
+                refs.digest = digest([&refs.digest, name.as_str(), &new].concat());
+                refs.names.insert(new, vec![shown.to_owned()]);
+            }
+        }
+        Some(refs)
     }
 
     /// The tip of a local branch, or else of a remote branch of that name.
@@ -141,6 +168,13 @@ impl Refs {
             )),
         }
     }
+}
+
+/// The commit of a ref that has a file of its own, and is no link.
+pub fn loose(layout: &Layout, name: &str) -> Option<CommitId> {
+    let file = fs::read(layout.common_dir.join(name)).ok()?;
+    let hash = file.trim_ascii_end();
+    ([40, 64].contains(&hash.len()) && hash.iter().all(u8::is_ascii_hexdigit)).then(|| text(hash).to_lowercase().into())
 }
 
 /// Refuses what git could take for an option.

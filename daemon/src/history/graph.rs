@@ -46,20 +46,19 @@ impl Graph {
 
     /// Replays git's queue: the newest commit first, ties in the order of their discovery. Sorting by time is not the
     /// same, because clocks disagree. Like git, this doesn't look behind a commit that is older than `since`.
-    pub fn walk(&self, tip: u32, since: Option<i64>) -> Vec<u32> {
-        let mut seen = vec![false; tip as usize + 1];
+    pub fn walk(&self, tip: u32, since: Option<i64>) -> impl Iterator<Item = u32> {
+        let (mut seen, mut discovered) = (vec![false; tip as usize + 1], 0u32);
         let mut queue = BinaryHeap::from([(self.committed(tip), Reverse(0), tip)]);
-        let (mut order, mut discovered) = (Vec::new(), 0u32);
-        while let Some((_, _, id)) = queue.pop().filter(|&(time, ..)| since.is_none_or(|since| time >= since)) {
-            order.push(id);
+        std::iter::from_fn(move || {
+            let (_, _, id) = queue.pop().filter(|&(time, ..)| since.is_none_or(|since| time >= since))?;
             for &parent in self.parents(id) {
                 if !std::mem::replace(&mut seen[parent as usize], true) {
                     discovered += 1;
                     queue.push((self.committed(parent), Reverse(discovered), parent));
                 }
             }
-        }
-        order
+            Some(id)
+        })
     }
 
     /// A test for being `tip` or its ancestor, valid for commits from `floor` up. The higher that is, the less it costs.
@@ -90,7 +89,7 @@ pub struct Ancestry {
 impl Ancestry {
     pub fn of(graph: &Graph, tip: u32) -> Self {
         let empty = Self { order: Vec::new(), places: Vec::new() };
-        empty.with(graph.walk(tip, None))
+        empty.with(graph.walk(tip, None).collect())
     }
 
     /// The history of `tip`, if only commits with one parent lead from there to this one's tip.

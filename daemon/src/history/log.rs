@@ -50,6 +50,15 @@ impl Query {
             && is_one_line(&self.grep)
     }
 
+    /// The newest commits of one tip, with none left out.
+    pub fn is_plain(&self) -> bool {
+        self.suits_index()
+            && self.range.not.is_empty()
+            && self.merges != Some(false)
+            && [&self.path, &self.author, &self.grep].iter().all(|text| text.is_none())
+            && self.since.or(self.until).is_none()
+    }
+
     pub fn ask_git(&self, look: &Look, visit: &mut dyn FnMut(Summary) -> bool) -> Result<()> {
         let mut words = vec![format!("--max-count={}", self.limit.min(i32::MAX as usize)), "-i".into(), "-F".into()];
         words.extend(self.author.iter().map(|author| format!("--author={author}")));
@@ -108,7 +117,6 @@ fn substring(text: &str) -> Result<Regex> {
 impl History {
     /// The ids of the commits that git would list, where `tip` and `not` are the query's range.
     pub fn log(&self, look: &Look, query: &Query, tip: u32, not: &[u32]) -> Result<Vec<u32>> {
-        let ancestry = self.ancestry(tip);
         let changing = query.path.as_ref().map(|path| self.db.read(|index| index.changing(path))).transpose()?;
         let by_author = match &query.author {
             Some(author) => {
@@ -117,18 +125,17 @@ impl History {
             }
             None => None,
         };
+        // The first few of a walk cost less than working out a whole ancestry.
+        let ancestry = (query.since.is_none() && !query.is_plain()).then(|| self.ancestry(tip));
         let graph = self.graph();
         let excluded: Vec<_> = not.iter().map(|&base| graph.reaches(base, 0)).collect();
-        let order: Box<dyn Iterator<Item = u32>> = match (changing, query.since) {
-            (None, None) => Box::new(ancestry.newest_first()),
-            (Some(changing), None) => Box::new(ancestry.arrange(changing).into_iter()),
-            (changing, since) => {
+        let order: Box<dyn Iterator<Item = u32>> = match (changing, &ancestry) {
+            (None, Some(ancestry)) => Box::new(ancestry.newest_first()),
+            (Some(changing), Some(ancestry)) => Box::new(ancestry.arrange(changing).into_iter()),
+            (changing, None) => {
                 let changing: Option<HashSet<_>> = changing.map(HashSet::from_iter);
                 Box::new(
-                    graph
-                        .walk(tip, since)
-                        .into_iter()
-                        .filter(move |id| changing.as_ref().is_none_or(|ids| ids.contains(id))),
+                    graph.walk(tip, query.since).filter(move |id| changing.as_ref().is_none_or(|ids| ids.contains(id))),
                 )
             }
         };

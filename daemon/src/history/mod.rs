@@ -8,6 +8,7 @@ mod graph;
 mod indexer;
 pub mod lineage;
 pub mod log;
+mod recent;
 pub mod tracked;
 
 use std::{
@@ -56,10 +57,13 @@ impl Authors {
     }
 
     pub fn summary(&self, commit: Stored) -> Summary {
-        let ident = self.ident(commit.author);
-        let author = ident.rsplit_once('<').map_or(ident, |(name, _)| name).trim_end().to_owned();
+        let author = name_in(self.ident(commit.author));
         Summary { hash: commit.hash, author, date: commit.date, subject: commit.subject }
     }
+}
+
+fn name_in(ident: &str) -> String {
+    ident.rsplit_once('<').map_or(ident, |(name, _)| name).trim_end().to_owned()
 }
 
 impl History {

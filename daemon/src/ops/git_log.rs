@@ -60,6 +60,16 @@ pub(super) fn each_commit(tree: &Tree, query: &Query, visit: &mut dyn FnMut(Summ
     if query.range.from.is_empty() || query.limit == 0 {
         return Ok(());
     }
+    if query.is_plain()
+        && let Ok(history) = tree.repo.history(&tree.look)
+        && let Ok(Some((recent, below))) = history.recent(&tree.look, &query.range.from[0])
+    {
+        let rest = Query { limit: query.limit.saturating_sub(recent.len()), ..query.clone() };
+        if !recent.into_iter().take(query.limit).all(&mut *visit) {
+            return Ok(());
+        }
+        return history.summaries(&tree.look, &history.log(&tree.look, &rest, below, &[])?, visit);
+    }
     let indexed = || {
         let (history, tip) = tree.indexed(&query.range.from[0])?;
         let not: Option<Vec<_>> = query.range.not.iter().map(|commit| Some(tree.indexed(commit)?.1)).collect();

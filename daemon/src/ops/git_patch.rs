@@ -10,9 +10,12 @@ use hookctl_wire::{
 use super::{Request, git_state::skipped_filters, recall};
 use crate::{
     answer::{Answer, GitAnswer},
-    git::{patch::Patch, short},
+    git::{
+        patch::{Known, Patch},
+        short,
+    },
     page::Pager,
-    tree::{Tree, names},
+    tree::{Tree, difference, names},
 };
 
 pub fn diff(request: &Request, diff: &Diff) -> Result<Answer> {
@@ -31,9 +34,13 @@ pub fn diff(request: &Request, diff: &Diff) -> Result<Answer> {
             Some(target) => target.to_string(),
             None => empty_tree(tree)?,
         };
+        let known = match tree.look.head()?.commit.as_ref().filter(|head| !diff.staged && head.as_str() == base) {
+            Some(head) => difference::known(tree, head, path.as_deref())?,
+            None => Known::default(),
+        };
         let sides = diff.staged.then(|| "--cached".to_owned()).into_iter().chain([base]).collect();
         let with_untracked = !diff.staged && !tree.files()?.status.untracked.is_empty();
-        write_patch(tree, &guard.git, sides, path.as_deref(), with_untracked, pager)
+        write(tree, Patch { git: &guard.git, sides, path: None, with_untracked, known }, path.as_deref(), pager)
     })?;
     let remarks = skipped_filters(&guard).filter(|_| !diff.staged).into_iter().collect();
     Ok(recall::with_memory(request, GitAnswer { page, remarks, folder: tree.folder(), ..GitAnswer::default() }))
@@ -46,7 +53,7 @@ pub fn diff_refs(request: &Request, refs: &DiffRefs) -> Result<Answer> {
     let page =
         request.paged(("diff refs", &base, &head, &path), tree.look.unwatched_attributes().as_ref(), |pager| {
             let sides = vec![fork_point(tree, &base, &head)?, head.to_string()];
-            write_patch(tree, &tree.shallow_guard()?.git, sides, path.as_deref(), false, pager)
+            write_patch(tree, &tree.shallow_guard()?.git, sides, path.as_deref(), pager)
         })?;
     Ok(Answer::Git(GitAnswer { page, ..GitAnswer::default() }))
 }
@@ -69,17 +76,15 @@ pub fn tree_entry(git: &Git, commit: &str, path: &str) -> Result<Vec<u8>> {
     git.output(["ls-tree".into(), commit.into(), "--".into(), literal(path)])
 }
 
-pub fn write_patch(
-    tree: &Tree,
-    git: &Git,
-    sides: Vec<String>,
-    path: Option<&str>,
-    with_untracked: bool,
-    pager: &mut Pager,
-) -> Result<()> {
+/// Between two commits.
+pub fn write_patch(tree: &Tree, git: &Git, sides: Vec<String>, path: Option<&str>, pager: &mut Pager) -> Result<()> {
+    write(tree, Patch { git, sides, path: None, with_untracked: false, known: Known::default() }, path, pager)
+}
+
+fn write(tree: &Tree, patch: Patch, path: Option<&str>, pager: &mut Pager) -> Result<()> {
     let spelling = path.map(|path| tree.look.spelling(path)).transpose()?;
-    let last = sides.last().cloned().unwrap_or_default();
-    if (Patch { git, sides, path: spelling.as_deref(), with_untracked }).write(pager)? {
+    let (git, last) = (patch.git, patch.sides.last().cloned().unwrap_or_default());
+    if (Patch { path: spelling.as_deref(), ..patch }).write(pager)? {
         return Ok(());
     }
     if let Some(path) = path

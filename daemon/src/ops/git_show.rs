@@ -95,7 +95,7 @@ fn write_commit(tree: &Tree, hash: &str, tag: &str, path: Option<&str>, pager: &
         pager.line("");
     }
     let parent = commit.parents.first().cloned().map_or_else(|| empty_tree(tree), Ok)?;
-    write_patch(tree, &tree.shallow_guard()?.git, vec![parent, commit.hash], path, false, pager)
+    write_patch(tree, &tree.shallow_guard()?.git, vec![parent, commit.hash], path, pager)
 }
 
 /// `source` is a commit, or a stage of the index.

@@ -1,5 +1,6 @@
 //! One function for each operation, shared by the command line and MCP. They return data; `render` words it.
 
+pub mod ahead;
 mod amend;
 mod auto_sync;
 mod briefing;
@@ -67,6 +68,7 @@ pub struct Daemon {
     conversations: Cache<u32>,
     stuck: Mutex<spool::Stuck>,
     auto_syncs: Mutex<auto_sync::Schedule>,
+    interests: Mutex<ahead::Interests>,
     last_request: Mutex<Instant>,
 }
 
@@ -85,6 +87,7 @@ impl Daemon {
             conversations: Cache::new(200 << 10),
             stuck: Mutex::default(),
             auto_syncs: Mutex::default(),
+            interests: Mutex::default(),
             last_request: Mutex::new(Instant::now()),
             home,
         }
@@ -203,7 +206,9 @@ pub fn run(daemon: &Daemon, caller: &Caller, op: Op) -> Result<Answer> {
                     tracing::warn!(repo = repo.id, "its origin wasn't noted: {}", error.message);
                 }
                 let request = Request { daemon, caller, tree: &tree };
-                conversations::with_commits(&request, in_repository(&request, &op)?)
+                let answer = in_repository(&request, &op)?;
+                ahead::note(daemon, &op, &tree);
+                conversations::with_commits(&request, answer)
             };
             match attempt() {
                 // The next look at a damaged index starts a new one.
@@ -225,6 +230,7 @@ fn in_repository(request: &Request, op: &Op) -> Result<Answer> {
         Op::GitShow(show) => git_show::show(request, show),
         Op::GitBlame(blame) => git_blame::blame(request, blame),
         Op::Nudge => Ok(capture::nudge(request)),
+        Op::Snapshot => tree::content::snapshot(tree).map(Answer::Snapshot),
         Op::Capture(record) => capture::receive(request, record),
         Op::Remember(note) => capture::remember(request, note),
         Op::Recall(recall) => recall::recall(request, recall),

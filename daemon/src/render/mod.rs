@@ -88,6 +88,7 @@ fn write(answer: &Answer, reader: Reader) -> String {
         | Answer::Installed(_)
         | Answer::Uninstalled { .. }
         | Answer::Exported { .. }
+        | Answer::Snapshot(_)
         | Answer::Survey(_)
         | Answer::Outbox(_)
         | Answer::Exchange(_) => {}

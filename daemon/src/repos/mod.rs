@@ -27,7 +27,7 @@ pub use self::{
     findings::Successors,
     repo::{Heard, Repo},
 };
-use crate::worktree::Worktree;
+use crate::worktree::{Bell, Worktree};
 
 /// Each watched tree takes one of the user's inotify instances, of which Linux gives 128 by default.
 const OPEN_TREES: usize = 32;
@@ -40,6 +40,8 @@ type Open<K, T> = HashMap<K, (Arc<T>, Instant)>;
 
 pub struct Repos {
     home: Home,
+    /// Rung when any open work tree changes.
+    pub bell: Arc<Bell>,
     /// `None` until it has been read; a damaged one is tried again at each request.
     registry: Mutex<Option<Registry>>,
     changes: AtomicU64,
@@ -52,6 +54,7 @@ impl Repos {
     pub fn new(home: Home) -> Self {
         Self {
             home,
+            bell: Arc::default(),
             registry: Mutex::default(),
             changes: AtomicU64::new(0),
             repos: Mutex::default(),
@@ -170,7 +173,9 @@ impl Repos {
 
     pub fn tree(&self, layout: &Layout) -> Arc<Worktree> {
         let key = (layout.clone(), platform::identity(&layout.root).unwrap_or_default());
-        use_or_open(&mut self.trees.lock(), key, OPEN_TREES, || Worktree::new(layout.clone(), self.home.scratch()))
+        use_or_open(&mut self.trees.lock(), key, OPEN_TREES, || {
+            Worktree::new(layout.clone(), self.home.scratch(), Arc::clone(&self.bell))
+        })
     }
 
     /// The open work trees of a repository, the last used first.
@@ -184,6 +189,12 @@ impl Repos {
             .collect();
         trees.sort_by_key(|(_, used)| std::cmp::Reverse(*used));
         trees.into_iter().map(|(tree, _)| tree).collect()
+    }
+
+    /// Without opening anything, or counting as a use.
+    pub fn of_open_tree(&self, layout: &Layout) -> Option<Arc<Repo>> {
+        let id = self.with_registry(|registry| registry.id_of(layout).map(str::to_owned)).ok()?;
+        self.repos.lock().get(&id).map(|(repo, _)| Arc::clone(repo))
     }
 
     pub fn open_repos(&self) -> Vec<Arc<Repo>> {

@@ -1,4 +1,4 @@
-//! The daemon's life: one thread for all sockets, blocking threads for the work, and one for chores.
+//! The daemon's life: one thread for all sockets, blocking threads for the work, one for chores and one that works ahead.
 
 mod call;
 pub mod connection;
@@ -24,7 +24,7 @@ use tokio::{
 };
 
 use self::instance::Instance;
-use crate::ops::{Daemon, chores};
+use crate::ops::{Daemon, ahead, chores};
 
 const TICK: Duration = Duration::from_secs(1);
 /// Chores are done this often even if requests never pause.
@@ -69,6 +69,12 @@ async fn accept(daemon: &Arc<Daemon>, instance: &Instance, on_ready: impl FnOnce
         for ticks in 1u64.. {
             let _ = catch_unwind(AssertUnwindSafe(|| chores::run(&tended, ticks.is_multiple_of(OVERDUE_TICKS))));
             thread::sleep(TICK);
+        }
+    })?;
+    let eager = Arc::clone(daemon);
+    thread::Builder::new().name("ahead".into()).spawn(move || {
+        loop {
+            let _ = catch_unwind(AssertUnwindSafe(|| ahead::turn(&eager)));
         }
     })?;
     tracing::info!(pid = std::process::id(), "hookctld {VERSION} is listening");

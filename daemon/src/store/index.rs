@@ -111,6 +111,10 @@ impl Index<'_> {
         })
     }
 
+    pub fn author_id(&self, ident: &str) -> Sql<Option<u32>> {
+        self.0.one("SELECT id FROM authors WHERE ident = ?1", [ident])
+    }
+
     /// Author ids count up from 1, so this gives all but the first `known`.
     pub fn authors_after(&self, known: usize) -> Sql<Vec<String>> {
         self.0.column("SELECT ident FROM authors WHERE id > ?1 ORDER BY id", [known])

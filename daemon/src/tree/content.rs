@@ -6,7 +6,7 @@ use hookctl_capture::{
     blob::{self, Found, Listed, Mode},
     order,
     redact::redact,
-    snapshot::FILES,
+    snapshot::{FILES, Snapshot},
 };
 use hookctl_wire::{
     Result,
@@ -55,6 +55,13 @@ pub fn here(tree: &Tree, repository: &GitRepository) -> Result<Here> {
     Ok(Here { content, branch: position.branch, worktree })
 }
 
+pub fn snapshot(tree: &Tree) -> Result<Snapshot> {
+    let mut listed = listed(tree)?;
+    listed.sort_by(|a, b| (a.untracked, &a.name).cmp(&(b.untracked, &b.name)));
+    listed.dedup_by(|a, b| (a.untracked, &a.name) == (b.untracked, &b.name));
+    Snapshot::of(tree.look.layout(), &tree.shallow_guard()?.git, tree.look.position()?, &listed)
+}
+
 /// Completes a content from the work tree. With `core.fileMode` off, git doesn't believe the executable bit.
 pub fn as_git_sees(tree: &Tree, repository: &GitRepository, mut content: Content) -> Result<Content> {
     if !content.is_clean() && tree.look.settings()?.get("core.filemode").is_some_and(|mode| mode == "false") {
@@ -75,16 +82,22 @@ fn listed(tree: &Tree) -> Result<Vec<Listed>> {
     let changed = files.status.changes.iter().flat_map(|(name, change)| [name].into_iter().chain(&change.renamed_from));
     let mut listed: Vec<_> =
         changed.take(FILES + 1).map(|name| Listed { name: platform::os_string(name), untracked: false }).collect();
-    let key = Key::of(&files.listing);
-    let untracked = match tree.caches.contents.get(key) {
+    let untracked = untracked(tree)?;
+    let files = untracked.iter().filter(|name| !name.ends_with(b"/"));
+    listed.extend(files.map(|name| Listed { name: platform::os_string(name), untracked: true }));
+    Ok(listed)
+}
+
+/// The untracked files one by one, and at most one more than a snapshot takes.
+pub fn untracked(tree: &Tree) -> Result<Arc<Vec<Vec<u8>>>> {
+    let listing = &tree.files()?.listing;
+    let untracked = match tree.caches.contents.get(Key::of(listing)) {
         Some(Known::Untracked(names)) => names,
         _ => Arc::new(tree.untracked_names(FILES + 1)?),
     };
     let bytes = untracked.iter().map(|name| name.len() + 24).sum();
-    tree.caches.contents.put_for(Some(&files.listing), key, Known::Untracked(Arc::clone(&untracked)), bytes);
-    let files = untracked.iter().filter(|name| !name.ends_with(b"/"));
-    listed.extend(files.map(|name| Listed { name: platform::os_string(name), untracked: true }));
-    Ok(listed)
+    tree.caches.contents.put_for(Some(listing), Key::of(listing), Known::Untracked(Arc::clone(&untracked)), bytes);
+    Ok(untracked)
 }
 
 /// Reads only the files that have changed since they were last read.

@@ -5,6 +5,7 @@ mod commits;
 pub mod content;
 pub mod culprits;
 pub mod definitions;
+pub mod difference;
 mod moves;
 pub mod names;
 pub mod outlines;
@@ -24,13 +25,13 @@ use std::{
 
 use hookctl_capture::{
     RepoPath, WorktreeId,
-    git::{Cancel, Guard, Layout, text},
+    git::{Cancel, Guard, Layout, literal, text},
     print::Print,
     record::Anchor,
 };
 use hookctl_definitions::{Code, Definition, Unparsed};
 use hookctl_ranking::locate::Outline;
-use hookctl_wire::{Result, limits, text::head};
+use hookctl_wire::{Result, limits, platform, text::head};
 
 pub use self::repository::GitRepository;
 use crate::{
@@ -44,6 +45,9 @@ use crate::{
 
 pub const STILL_INDEXING: &str = "History is still being indexed, so this answer is partial.";
 
+/// The most paths that are put on git's command line.
+const NAMED: usize = 200;
+
 /// What one request has read that the next can use.
 pub struct Caches {
     prints: Cache<Arc<Print>>,
@@ -56,6 +60,8 @@ pub struct Caches {
     repositories: Cache<repository::Shared>,
     contents: Cache<content::Known>,
     containment: Cache<bool>,
+    /// Files' patches, and their texts in HEAD.
+    differences: Cache<Arc<[u8]>>,
 }
 
 impl Default for Caches {
@@ -71,12 +77,13 @@ impl Default for Caches {
             repositories: Cache::new(2 * repository::KNOWN_BYTES),
             contents: Cache::new(1 << 20),
             containment: Cache::new(1 << 20),
+            differences: Cache::new(2 << 20),
         }
     }
 }
 
 impl Caches {
-    pub fn all(&self) -> [&dyn Upkeep; 10] {
+    pub fn all(&self) -> [&dyn Upkeep; 11] {
         [
             &self.prints,
             &self.lines,
@@ -88,6 +95,7 @@ impl Caches {
             &self.repositories,
             &self.contents,
             &self.containment,
+            &self.differences,
         ]
     }
 }
@@ -105,8 +113,11 @@ pub struct Tree<'a> {
 
 impl<'a> Tree<'a> {
     pub fn new(repos: &'a Arc<Repos>, caches: &'a Caches, repo: Arc<Repo>, layout: &Layout, cancel: &Cancel) -> Self {
-        let look = repos.tree(layout).look(cancel);
-        Self { look, repo, cwd: layout.root.clone(), repos, caches, past: OnceCell::new(), files: OnceCell::new() }
+        Self::of(repos, caches, repo, repos.tree(layout).look(cancel))
+    }
+
+    pub fn of(repos: &'a Arc<Repos>, caches: &'a Caches, repo: Arc<Repo>, look: Look) -> Self {
+        Self { cwd: look.root().to_owned(), look, repo, repos, caches, past: OnceCell::new(), files: OnceCell::new() }
     }
 
     /// Another worktree of the same repository.
@@ -136,23 +147,34 @@ impl<'a> Tree<'a> {
         Ok(self.files.get_or_init(|| files))
     }
 
+    pub fn has_read_files(&self) -> bool {
+        self.files.get().is_some()
+    }
+
     pub fn exists(&self, path: &str) -> bool {
         self.look.root().join(path).symlink_metadata().is_ok()
     }
 
     /// Untracked files one by one, where status names only their folders.
     pub fn untracked_files(&self, limit: usize) -> Result<Vec<RepoPath>> {
-        Ok(self.untracked_names(limit)?.iter().map(|name| text(name).into()).collect())
+        Ok(self
+            .untracked_names(limit)?
+            .iter()
+            .filter(|name| !name.ends_with(b"/"))
+            .map(|name| text(name).into())
+            .collect())
     }
 
+    /// Another repository is one name that ends with a slash.
     fn untracked_names(&self, limit: usize) -> Result<Vec<Vec<u8>>> {
         let listed = &self.files()?.status.untracked;
         if !listed.iter().any(|path| path.ends_with(b"/")) {
             return Ok(listed.iter().take(limit).cloned().collect());
         }
-        let listing = BufReader::new(self.look.git.start(["ls-files", "--others", "--exclude-standard", "-z"])?);
-        let files = listing.split(0).filter(|path| !path.as_ref().is_ok_and(|path| path.ends_with(b"/")));
-        Ok(files.take(limit).collect::<std::io::Result<_>>()?)
+        // Naming them spares git the rest of the tree.
+        let named = listed.iter().filter(|_| listed.len() <= NAMED).map(|path| literal(platform::os_string(path)));
+        let words = ["ls-files", "--others", "--exclude-standard", "-z", "--"].map(Into::into).into_iter().chain(named);
+        Ok(BufReader::new(self.look.git.start(words)?).split(0).take(limit).collect::<std::io::Result<_>>()?)
     }
 
     /// For commands that may read a file of this work tree but stay out of its submodules. Even a diff of two commits

@@ -20,6 +20,7 @@ pub type Edits = BTreeMap<PathBuf, bool>;
 #[derive(Debug, Default)]
 pub struct Events {
     pub root: PathBuf,
+    pub common_dir: PathBuf,
     pub marker_folder: PathBuf,
     pub git_dirs: BTreeSet<PathBuf>,
     /// The folders of the work tree that are watched.
@@ -32,6 +33,10 @@ pub struct Events {
     pub lost: bool,
     /// Refs, the index or settings may have changed.
     pub git_changed: bool,
+    /// More than the index and `moved_branches` may have, so settings and all refs must be read again.
+    pub beyond_commits: bool,
+    /// The whole names of local branches.
+    pub moved_branches: BTreeSet<String>,
     pub git_folder_appeared: bool,
     pub edits: Edits,
     /// Something happened that `edits` doesn't describe.
@@ -41,10 +46,35 @@ pub struct Events {
 }
 
 impl Events {
-    pub fn record(&mut self, event: notify::Result<Event>) {
-        match event {
-            Ok(event) if !event.need_rescan() => event.paths.iter().for_each(|path| self.record_path(path, event.kind)),
-            _ => (self.lost, self.overflowed) = (true, true),
+    /// Tells whether it was a change, and not only our marker.
+    pub fn record(&mut self, event: notify::Result<Event>) -> bool {
+        let Some(Event { paths, kind, .. }) = event.ok().filter(|event| !event.need_rescan()) else {
+            (self.lost, self.overflowed) = (true, true);
+            return true;
+        };
+        let (markers, changes): (Vec<_>, Vec<_>) =
+            paths.iter().partition(|path| path.parent() == Some(&self.marker_folder));
+        let numbers = markers.iter().filter_map(|marker| marker.file_name()?.to_str()?.parse().ok());
+        self.marker = numbers.fold(self.marker, u64::max);
+        changes.iter().for_each(|path| self.record_path(path, kind));
+        !changes.is_empty()
+    }
+
+    fn record_in_git_folder(&mut self, path: &Path, name: &str) {
+        // Merely reading a split index touches its shared part.
+        if name.ends_with(".lock") || name.starts_with("sharedindex.") || name == "COMMIT_EDITMSG" {
+            return;
+        }
+        self.git_changed = true;
+        let relative = path.strip_prefix(&self.common_dir).ok().and_then(Path::to_str);
+        let is_at_top = path.parent().is_some_and(|folder| self.git_dirs.contains(folder));
+        match relative.filter(|name| name.starts_with("refs/heads/") && self.moved_branches.len() < EDITS) {
+            Some(branch) => drop(self.moved_branches.insert(branch.to_owned())),
+            // Such as `ORIG_HEAD` and `MERGE_MSG`, which are no part of the list of refs.
+            None => {
+                self.beyond_commits |=
+                    !is_at_top || !(name == "index" || (name.contains('_') && name == name.to_uppercase()))
+            }
         }
     }
 
@@ -57,9 +87,7 @@ impl Events {
                 || (is_rename && path.symlink_metadata().is_ok_and(|it| it.is_dir()))
         };
 
-        if path.parent() == Some(&self.marker_folder) {
-            self.marker = self.marker.max(name.parse().unwrap_or(0));
-        } else if came_or_went && (path == self.root || self.git_dirs.contains(path)) {
+        if came_or_went && (path == self.root || self.git_dirs.contains(path)) {
             self.lost = true;
         } else if path
             .ancestors()
@@ -67,12 +95,11 @@ impl Events {
             .any(|folder| self.git_dirs.contains(folder))
         {
             // The root itself may lie in a git folder, as a bare repository's worktrees often do.
-            // Merely reading a split index touches its shared part.
-            self.git_changed |=
-                !(name.ends_with(".lock") || name.starts_with("sharedindex.") || name == "COMMIT_EDITMSG");
+            self.record_in_git_folder(path, &name);
             self.git_folder_appeared |= is_new_folder();
         } else if let Ok(relative) = path.strip_prefix(&self.root) {
             self.git_changed |= matches!(&*name, ".git" | ".gitignore" | ".gitattributes" | ".gitmodules");
+            self.beyond_commits |= name == ".git";
             let is_watched = self.folders.contains(path);
             if is_watched && came_or_went {
                 // The folders below a renamed one keep their watches, under names that are now wrong.

@@ -3,8 +3,11 @@
 //! A request takes a [`Look`], which passes the watcher's barrier. Each part of the state is then computed when first
 //! asked for, under a lock of its own, so a log never waits for a status.
 
+mod activity;
+pub mod attributes;
 mod events;
 mod refresh;
+mod staged;
 mod watch;
 mod watcher;
 
@@ -23,12 +26,15 @@ use hookctl_capture::{
 use hookctl_wire::{Result, platform};
 use parking_lot::Mutex;
 
+pub use self::activity::{Activity, Bell};
 use self::{
+    attributes::Attributes,
+    staged::Staged,
     watch::Watch,
     watcher::{Reach, Trouble},
 };
 use crate::{
-    cache::{Key, Memo, Version},
+    cache::{Cache, Key, Memo, Version},
     git::{
         self,
         refs::Refs,
@@ -41,12 +47,14 @@ const ROOT_FILES: [&str; 3] = [".mailmap", ".gitattributes", ".git-blame-ignore-
 
 pub struct Worktree {
     pub layout: Layout,
+    pub activity: Arc<Activity>,
     watch: Mutex<Watch>,
     head: Memo<Position>,
     settings: Memo<Settings>,
     refs: Memo<Refs>,
     mailmap: Memo<Option<Key>>,
-    guard: Memo<Guard>,
+    index: Memo<(Guard, Staged)>,
+    attributes: Cache<Attributes>,
     in_progress: Memo<Vec<String>>,
     /// With the epoch that it was read in; absent unless every change since will be heard.
     files: Mutex<Option<(u64, Files)>>,
@@ -62,31 +70,37 @@ pub struct Files {
 }
 
 impl Worktree {
-    pub fn new(layout: Layout, scratch: PathBuf) -> Self {
-        let mut watch = Watch::new(layout.clone(), scratch);
+    pub fn new(layout: Layout, scratch: PathBuf, bell: Arc<Bell>) -> Self {
+        let activity = Arc::new(Activity::new(bell));
+        let mut watch = Watch::new(layout.clone(), scratch, Arc::clone(&activity));
         watch.also_stamp(ROOT_FILES.map(|name| layout.root.join(name)));
         // These may be links to files elsewhere.
         watch.also_stamp(["info/exclude", "info/attributes"].map(|name| layout.common_dir.join(name)));
         Self {
             layout,
+            activity,
             watch: Mutex::new(watch),
             head: Memo::default(),
             settings: Memo::default(),
             refs: Memo::default(),
             mailmap: Memo::default(),
-            guard: Memo::default(),
+            index: Memo::default(),
+            attributes: Cache::new(64 << 10),
             in_progress: Memo::default(),
             files: Mutex::new(None),
         }
     }
 
     pub fn look(self: Arc<Self>, cancel: &Cancel) -> Look {
-        let (epoch, version) = self.watch.lock().pulse();
+        let mut watch = self.watch.lock();
+        let ((epoch, version), settings_epoch) = (watch.pulse(), watch.settings_epoch);
+        drop(watch);
         Look {
             git: Git::at(&self.layout.root).cancelled_by(cancel),
             cancel: cancel.clone(),
             tree: self,
             epoch,
+            settings_epoch,
             version,
         }
     }
@@ -102,6 +116,8 @@ impl Worktree {
 pub struct Look {
     tree: Arc<Worktree>,
     epoch: u64,
+    /// Rises less often: not with a commit.
+    pub settings_epoch: u64,
     /// Part of the cache key of any answer that depends on refs, the index or settings.
     pub version: Version,
     pub cancel: Cancel,
@@ -112,6 +128,10 @@ pub struct Look {
 impl Look {
     pub fn layout(&self) -> &Layout {
         &self.tree.layout
+    }
+
+    pub fn worktree(&self) -> &Arc<Worktree> {
+        &self.tree
     }
 
     pub fn root(&self) -> &Path {
@@ -139,7 +159,7 @@ impl Look {
     }
 
     pub fn settings(&self) -> Result<Arc<Settings>> {
-        self.tree.settings.get(self.epoch, || {
+        self.tree.settings.get(self.settings_epoch, || {
             let settings = Settings::read(&self.git)?;
             let mut watch = self.tree.watch.lock();
             watch.also_stamp(settings.outside_files());
@@ -151,7 +171,14 @@ impl Look {
     }
 
     pub fn refs(&self) -> Result<Arc<Refs>> {
-        self.tree.refs.get(self.epoch, || Refs::read(self.layout(), &self.git))
+        self.tree.refs.renewed(self.epoch, |last| {
+            let patched =
+                last.and_then(|(epoch, refs)| match &self.tree.watch.lock().branches_moved_since(*epoch)?[..] {
+                    [] => Some(Arc::clone(refs)),
+                    moved => refs.with_moved(self.layout(), moved).map(Arc::new),
+                });
+            patched.map_or_else(|| Refs::read(self.layout(), &self.git).map(Arc::new), Ok)
+        })
     }
 
     /// A digest of the mailmaps in force, if there are any.
@@ -190,13 +217,22 @@ impl Look {
         self.tree.in_progress.get(self.epoch, || git::status::in_progress(self.layout(), &self.git))
     }
 
-    pub fn guard(&self) -> Result<Guard> {
-        let guard = self.tree.guard.get(self.epoch, || {
-            let guard = Guard::new(self.git.clone(), &*self.settings()?).with_submodules()?;
+    fn index(&self) -> Result<Arc<(Guard, Staged)>> {
+        self.tree.index.get(self.epoch, || {
+            let (guard, mut staged) = (Guard::new(self.git.clone(), &*self.settings()?), Staged::default());
+            let guard = guard.with_submodules_listing(&mut |line| staged.add(line))?;
             self.tree.watch.lock().also_stamp(guard.outside_files.clone());
-            Ok(guard)
-        })?;
-        Ok(Guard { git: guard.git.clone().cancelled_by(&self.cancel), ..Guard::clone(&guard) })
+            Ok((guard, staged.finished()))
+        })
+    }
+
+    pub fn guard(&self) -> Result<Guard> {
+        let guard = &self.index()?.0;
+        Ok(Guard { git: guard.git.clone().cancelled_by(&self.cancel), ..guard.clone() })
+    }
+
+    fn lists_all_untracked(&self) -> Result<bool> {
+        Ok(self.settings()?.get("status.showuntrackedfiles").is_some_and(|mode| mode == "all"))
     }
 
     pub fn files(&self) -> Result<Files> {
@@ -210,8 +246,7 @@ impl Look {
         });
         let refreshed = match known.zip(edits.flatten()) {
             Some((known, edits)) if edits.is_empty() => Some(known),
-            Some(((epoch, files), edits)) => refresh::apply(files.status, &edits, &self.guard()?)?
-                .map(|status| (epoch, Files { status, version: Version::fresh(), listing: files.listing })),
+            Some(((epoch, files), edits)) => refresh::apply(self, files, &edits)?.map(|files| (epoch, files)),
             None => None,
         };
         if let Some((_, files)) = &refreshed {
@@ -231,7 +266,7 @@ impl Look {
     /// A whole status, and whether every folder was already watched when it began; `None` without a watcher.
     fn read_and_watch(&self) -> Result<(Status, Option<bool>)> {
         let guard = self.guard()?;
-        let all = self.settings()?.get("status.showuntrackedfiles").is_some_and(|mode| mode == "all");
+        let all = self.lists_all_untracked()?;
         let new = self.tree.watch.lock().attempt(|watcher| {
             let mut events = watcher.events();
             (events.edits, events.beyond_edits) = Default::default();

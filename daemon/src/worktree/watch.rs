@@ -1,15 +1,20 @@
 //! Decides, at the start of each request, whether what is cached about a work tree still holds.
 
 use std::{
-    collections::BTreeMap,
+    collections::{BTreeMap, BTreeSet},
+    mem::take,
     path::PathBuf,
+    sync::Arc,
     time::{Duration, Instant},
 };
 
 use hookctl_capture::git::Layout;
 use hookctl_wire::platform::Stamp;
 
-use super::watcher::{Trouble, Watcher};
+use super::{
+    Activity,
+    watcher::{Trouble, Watcher},
+};
 use crate::cache::Version;
 
 const RETRY_AFTER: Duration = Duration::from_secs(60);
@@ -19,6 +24,15 @@ enum State {
     Watching(Box<Watcher>),
     /// Every request recomputes, until it is time to try again.
     Troubled(Trouble, Instant),
+}
+
+/// What has changed in git's own folders.
+#[derive(PartialEq)]
+enum Changed {
+    Nothing,
+    /// At most the index and these branches.
+    Commits(BTreeSet<String>),
+    Anything,
 }
 
 pub struct Watch {
@@ -31,11 +45,16 @@ pub struct Watch {
     epoch: u64,
     /// Replaced whenever the epoch rises.
     version: Version,
+    /// The last epoch that began with a change to more than the index and local branches.
+    pub settings_epoch: u64,
+    /// The local branches that have moved since that one, each with the epoch that its move began.
+    moved_branches: BTreeMap<String, u64>,
+    activity: Arc<Activity>,
     pub overflows: u64,
 }
 
 impl Watch {
-    pub fn new(layout: Layout, scratch: PathBuf) -> Self {
+    pub fn new(layout: Layout, scratch: PathBuf, activity: Arc<Activity>) -> Self {
         Self {
             layout,
             scratch,
@@ -43,36 +62,60 @@ impl Watch {
             stamps: BTreeMap::new(),
             epoch: 0,
             version: Version::fresh(),
+            settings_epoch: 0,
+            moved_branches: BTreeMap::new(),
+            activity,
             overflows: 0,
         }
     }
 
     /// Passes the barrier, and gives the present epoch and version.
     pub fn pulse(&mut self) -> (u64, Version) {
-        let mut changed = !self.is_quiet();
+        let mut changed = self.catch_up();
         for (file, stamp) in &mut self.stamps {
             let now = Stamp::of(file);
-            changed |= std::mem::replace(stamp, now) != now;
+            changed = if std::mem::replace(stamp, now) == now { changed } else { Changed::Anything };
         }
-        if changed {
+        if changed != Changed::Nothing {
             (self.epoch, self.version) = (self.epoch + 1, Version::fresh());
+        }
+        match changed {
+            Changed::Nothing => {}
+            Changed::Commits(branches) => {
+                self.moved_branches.extend(branches.into_iter().map(|name| (name, self.epoch)))
+            }
+            Changed::Anything => (self.settings_epoch, self.moved_branches) = (self.epoch, BTreeMap::new()),
         }
         (self.epoch, self.version.clone())
     }
 
-    fn is_quiet(&mut self) -> bool {
+    /// `None` if any other ref may have changed too.
+    pub fn branches_moved_since(&self, epoch: u64) -> Option<Vec<String>> {
+        let moved = self.moved_branches.iter().filter(|(_, moved)| **moved > epoch).map(|(name, _)| name.clone());
+        (epoch >= self.settings_epoch).then(|| moved.collect())
+    }
+
+    fn catch_up(&mut self) -> Changed {
         match &mut self.state {
-            State::Troubled(_, since) if since.elapsed() < RETRY_AFTER => return false,
+            State::Troubled(_, since) if since.elapsed() < RETRY_AFTER => return Changed::Anything,
             State::Watching(watcher) => {
                 if watcher.catch_up() {
                     let mut events = watcher.events();
-                    let (changed, grew) =
-                        (std::mem::take(&mut events.git_changed), std::mem::take(&mut events.git_folder_appeared));
+                    let [changed, beyond, grew] = [
+                        take(&mut events.git_changed),
+                        take(&mut events.beyond_commits),
+                        take(&mut events.git_folder_appeared),
+                    ];
+                    let branches = take(&mut events.moved_branches);
                     drop(events);
                     if grew {
                         self.attempt(Watcher::watch_git_folders);
                     }
-                    return !changed && !grew;
+                    return match (changed, beyond || grew) {
+                        (_, true) => Changed::Anything,
+                        (true, _) => Changed::Commits(branches),
+                        _ => Changed::Nothing,
+                    };
                 }
                 self.overflows += u64::from(watcher.events().overflowed);
             }
@@ -83,13 +126,13 @@ impl Watch {
             State::Troubled(trouble, _) => Some(trouble),
             _ => None,
         };
-        match Watcher::start(&self.layout, &self.scratch) {
+        match Watcher::start(&self.layout, &self.scratch, Arc::clone(&self.activity)) {
             Ok(watcher) => self.state = State::Watching(Box::new(watcher)),
             // On macOS it is the same every minute, which would fill the log.
             Err(trouble) if known.as_ref() == Some(&trouble) => self.state = State::Troubled(trouble, Instant::now()),
             Err(trouble) => self.give_up(trouble),
         }
-        false
+        Changed::Anything
     }
 
     /// `None` if there is no watcher, or if this was the end of it.

@@ -17,7 +17,7 @@ use notify::{Config, ErrorKind, EventKindMask, RecommendedWatcher, RecursiveMode
 use parking_lot::{Condvar, Mutex, MutexGuard};
 use tempfile::TempDir;
 
-use super::events::Events;
+use super::{Activity, events::Events};
 
 const BARRIER_TIME: Duration = Duration::from_secs(1);
 const BARRIER_SPIN: Duration = Duration::from_micros(300);
@@ -61,13 +61,14 @@ pub struct Watcher {
 
 impl Watcher {
     /// Watches git's own folders. The work tree follows with the first status, which tells what is ignored.
-    pub fn start(layout: &Layout, scratch: &Path) -> Result<Self, Trouble> {
+    pub fn start(layout: &Layout, scratch: &Path, activity: Arc<Activity>) -> Result<Self, Trouble> {
         // Before anything is opened: on macOS this would be an FSEvents stream that nothing can rely on.
         check_watchable(layout)?;
         let marker_folder = tempfile::tempdir_in(scratch.canonicalize()?)?;
         fs::write(marker_folder.path().join("0"), "")?;
         let events = Events {
             root: layout.root.clone(),
+            common_dir: layout.common_dir.clone(),
             marker_folder: marker_folder.path().to_owned(),
             new_folders: BTreeSet::from([layout.root.clone()]),
             beyond_edits: true,
@@ -76,7 +77,11 @@ impl Watcher {
         let shared = Arc::new((Mutex::new(events), Condvar::new()));
         let heard = Arc::clone(&shared);
         let handler = move |event| {
-            heard.0.lock().record(event);
+            let mut events = heard.0.lock();
+            if events.record(event) {
+                activity.hear(events.git_changed || events.lost);
+            }
+            drop(events);
             heard.1.notify_all();
         };
         let config = Config::default().with_follow_symlinks(false).with_event_kinds(EventKindMask::CORE);

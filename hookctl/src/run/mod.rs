@@ -26,7 +26,7 @@ use hookctl_capture::{
     snapshot::Snapshot,
 };
 use hookctl_runners::{Reader, classify, quote};
-use hookctl_wire::{Result, message::Format};
+use hookctl_wire::{Result, client::Connection, message::Format, op::Op};
 
 use self::{
     child::{Ending, Supervised},
@@ -52,8 +52,12 @@ pub fn run(context: Option<Context>, words: &[OsString], agent: Option<String>, 
         Ok(child) => child,
         Err(error) => return child::not_started(words, &error),
     };
+    // Once the daemon has failed to answer, git does.
     let guard = OnceLock::new();
-    let look = || Snapshot::take(&layout, guard.get_or_init(|| prepare::guard(&layout).ok()).as_ref()?).ok();
+    let look = || {
+        let known = guard.get().is_none().then(|| snapshot_from_daemon(&context)).flatten();
+        known.or_else(|| Snapshot::take(&layout, guard.get_or_init(|| prepare::guard(&layout).ok()).as_ref()?).ok())
+    };
     let (ending, heard) = thread::scope(|scope| {
         let start = scope.spawn(look);
         let (sender, chunks) = relay::channel();
@@ -73,6 +77,11 @@ pub fn run(context: Option<Context>, words: &[OsString], agent: Option<String>, 
         output.remarks.iter().for_each(|remark| console::remark(remark));
     }
     ending.imitate()
+}
+
+fn snapshot_from_daemon(context: &Context) -> Option<Snapshot> {
+    let connection = Connection::existing(&context.home, None, delivery::BRIEFLY / 4).ok()?;
+    serde_json::from_str(&connection.call(&context.request(Op::Snapshot, Format::Json), drop).ok()?.text).ok()
 }
 
 fn describe(

@@ -1,0 +1,107 @@
+//! Works ahead: when a work tree that was asked about lately changes, its last questions are asked again, so that the
+//! caches have the answers.
+
+use std::{
+    collections::HashMap,
+    mem::discriminant,
+    sync::{Arc, Weak},
+    time::{Duration, Instant},
+};
+
+use hookctl_capture::git::Layout;
+use hookctl_wire::op::{Log, Op};
+
+use super::{Caller, Daemon, Request, in_repository};
+use crate::{tree::Tree, worktree::Worktree};
+
+const LATELY: Duration = Duration::from_secs(5 * 60);
+/// A burst of changes has ended once there has been none for this long.
+const QUIET: Duration = Duration::from_millis(20);
+/// What may be spent after each request. Beyond it, work takes one part in `THRIFT` of the time.
+const ALLOWANCE: Duration = Duration::from_millis(400);
+const THRIFT: u32 = 50;
+
+pub type Interests = HashMap<Layout, Interest>;
+
+pub struct Interest {
+    worktree: Weak<Worktree>,
+    /// The last of each kind.
+    questions: Vec<Op>,
+    asked: Instant,
+    /// Since it was asked.
+    spent: Duration,
+}
+
+/// When work may start on a change.
+fn due(change: Instant, asked: Instant, spent: Duration) -> Instant {
+    (change + QUIET).max(asked + spent.saturating_sub(ALLOWANCE) * THRIFT)
+}
+
+/// A question that is cheap, and whose answer a change is likely to have outdated.
+fn worth_repeating(op: &Op, tree: &Tree) -> Option<Op> {
+    match op {
+        Op::GitDiff(_) | Op::GitLog(Log { follow: false, grep: None, contains: None, start: None, end: None, .. }) => {
+            Some(op.clone())
+        }
+        Op::Capture(_) | Op::Nudge => None,
+        _ => tree.has_read_files().then_some(Op::GitStatus {}),
+    }
+}
+
+pub fn note(daemon: &Daemon, op: &Op, tree: &Tree) {
+    let Some(question) = worth_repeating(op, tree) else { return };
+    let (worktree, mut interests) = (tree.look.worktree(), daemon.interests.lock());
+    let earlier = interests.remove(&worktree.layout);
+    let is_waited_for = earlier.as_ref().is_some_and(|earlier| earlier.spent <= ALLOWANCE);
+    let mut questions = earlier.map(|earlier| earlier.questions).unwrap_or_default();
+    questions.retain(|other| discriminant(other) != discriminant(&question));
+    questions.push(question);
+    let interest =
+        Interest { worktree: Arc::downgrade(worktree), questions, asked: Instant::now(), spent: Duration::ZERO };
+    interests.insert(worktree.layout.clone(), interest);
+    if !is_waited_for {
+        daemon.repos.bell.ring();
+    }
+}
+
+/// It will have more changes in a moment, and its last one is heard.
+fn is_git_at_work(layout: &Layout) -> bool {
+    ["index.lock", "rebase-merge", "rebase-apply"].iter().any(|name| layout.git_dir.join(name).exists())
+}
+
+/// Does the work that is due, or else waits for some.
+pub fn turn(daemon: &Daemon) {
+    let mut interests = daemon.interests.lock();
+    interests.retain(|_, interest| interest.asked.elapsed() < LATELY && interest.worktree.strong_count() > 0);
+    let changed = interests.values().filter_map(|interest| {
+        let worktree = interest.worktree.upgrade()?;
+        Some((due(worktree.activity.last_change()?, interest.asked, interest.spent), worktree, &interest.questions))
+    });
+    let next =
+        changed.min_by_key(|(due, ..)| *due).map(|(due, worktree, questions)| (due, worktree, questions.clone()));
+    drop(interests);
+    let started = Instant::now();
+    let (worktree, questions) = match next {
+        Some((due, worktree, questions)) if due <= started => (worktree, questions),
+        next => return daemon.repos.bell.wait(next.map_or(LATELY, |(due, ..)| due - started)),
+    };
+    let (cancel, layout) = (worktree.activity.begin_work(), &worktree.layout);
+    let Some(repo) = (!is_git_at_work(layout)).then(|| daemon.repos.of_open_tree(layout)).flatten() else { return };
+    let tree = Tree::of(&daemon.repos, &daemon.trees, repo, Arc::clone(&worktree).look(&cancel));
+    let caller = Caller { cancel, ..Caller::at(layout.root.clone()) };
+    // Whoever asks will meet any fault again, and hear of it.
+    questions.iter().rev().for_each(|op| drop(in_repository(&Request { daemon, caller: &caller, tree: &tree }, op)));
+    daemon.interests.lock().get_mut(layout).into_iter().for_each(|interest| interest.spent += started.elapsed());
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn work_that_nobody_uses_takes_a_fiftieth_of_the_time() {
+        let (asked, second) = (Instant::now(), Duration::from_secs(1));
+        assert_eq!(due(asked + second, asked, ALLOWANCE), asked + second + QUIET);
+        assert_eq!(due(asked + second, asked, ALLOWANCE + second), asked + second * 50);
+    }
+}

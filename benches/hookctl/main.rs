@@ -11,6 +11,7 @@ mod fixture;
 mod generate;
 mod measure;
 mod moves;
+mod page;
 mod runs;
 mod scale;
 mod scratch;
@@ -43,6 +44,7 @@ usage: cargo bench --bench hookctl -- MODE
   moves CLONE [N]      whether notes follow the functions that the last 5,000 commits moved between files
   entries [FEW MANY]   recall and the briefing with 1,000 and 100,000 entries
   conversations [N M]  importing 200 transcripts, and the briefing with 10,000; needs python3
+  page [FEW MANY]      the page's views with 1,000 and 100,000 entries; needs what scripts/test sets up
   runs [COUNT]         the size of the state after 10,000 runs of one suite
   verdicts CLONE [N]   status and failures after 10,000 runs over 50 branches, and after a restart
   sync [NOTES]         syncing beside plain git, with 10,000 shared notes
@@ -73,6 +75,8 @@ fn run(args: &[&str]) -> Option<ExitCode> {
         ["entries", few, many] => entries::run(few.parse().ok()?, many.parse().ok()?),
         ["conversations"] => conversations::run(200, 10_000),
         ["conversations", transcripts, many] => conversations::run(transcripts.parse().ok()?, many.parse().ok()?),
+        ["page"] => return Some(page::run(1_000, 100_000)),
+        ["page", few, many] => return Some(page::run(few.parse().ok()?, many.parse().ok()?)),
         ["runs"] => runs::run(10_000),
         ["runs", count] => runs::run(count.parse().ok()?),
         ["verdicts", clone] => verdicts::run(clone, 10_000),

@@ -1,5 +1,7 @@
 //! What operations return. Serialised, these are the documented JSON shapes: fields may be added, never renamed.
 
+pub mod view;
+
 use std::{collections::BTreeMap, path::PathBuf, sync::Arc};
 
 use hookctl_capture::{
@@ -71,6 +73,7 @@ pub enum Answer {
         recording: bool,
     },
     Search(Found),
+    View(Box<view::View>),
     Files(RankedFiles),
     Stats {
         entries: u64,
@@ -372,7 +375,7 @@ pub struct Elsewhere {
     pub branches: Vec<String>,
 }
 
-#[derive(Serialize)]
+#[derive(Clone, Serialize)]
 pub struct TestedView {
     pub command: String,
     pub cwd: String,

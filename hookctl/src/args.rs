@@ -9,7 +9,7 @@ use clap::{
 };
 use hookctl_capture::record::{EntryKind, Status};
 use hookctl_setup::{clients::Client, service::Manager};
-use hookctl_wire::op::Search;
+use hookctl_wire::op::{EntryState, Search};
 use serde_json::{Map, Value};
 
 /// Instant git answers and a shared memory for coding agents
@@ -170,6 +170,16 @@ pub enum Command {
         /// At most this many files, and as many definitions
         #[arg(long, value_name = "N")]
         limit: Option<usize>,
+    },
+    /// Open a page to browse and correct the memory
+    #[command(after_help = "Examples:\n  hookctl ui\n  hookctl ui --no-open --port 7420")]
+    Ui {
+        /// Only print its address
+        #[arg(long)]
+        no_open: bool,
+        /// Listen on this port of 127.0.0.1 [default: any free one]
+        #[arg(long, value_name = "N")]
+        port: Option<u16>,
     },
     /// Show one entry or failure whole
     #[command(after_help = "Example:\n  hookctl show 3fa85f64")]
@@ -374,15 +384,32 @@ pub struct Filter {
     /// Only since: 2026-06-01, 30d, "2 weeks ago"
     #[arg(long, value_name = "WHEN")]
     since: Option<String>,
+    /// Only notes whose code has changed or whose file is gone, or only hidden or pinned entries
+    #[arg(long, value_name = "STATE")]
+    state: Option<State>,
     /// At most this many
     #[arg(long, value_name = "N")]
     limit: Option<usize>,
 }
 
+#[derive(Clone, Copy, ValueEnum)]
+enum State {
+    Changed,
+    Gone,
+    Hidden,
+    Pinned,
+}
+
 impl From<Filter> for Search {
-    fn from(Filter { query, kind, agent, author, tags, about, since, limit }: Filter) -> Self {
+    fn from(Filter { query, kind, agent, author, tags, about, since, state, limit }: Filter) -> Self {
+        let state = state.map(|state| match state {
+            State::Changed => EntryState::Changed,
+            State::Gone => EntryState::Gone,
+            State::Hidden => EntryState::Hidden,
+            State::Pinned => EntryState::Pinned,
+        });
         let query = Some(query.join(" ")).filter(|query| !query.trim().is_empty());
-        Self { query, kind: kind.map(|kind| kind.to_string()), agent, author, tags, file: about, since, limit }
+        Self { query, kind: kind.map(|kind| kind.to_string()), agent, author, tags, file: about, since, state, limit }
     }
 }
 

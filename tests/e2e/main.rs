@@ -32,6 +32,7 @@ mod mcp;
 mod moves;
 mod notes;
 mod remotes;
+mod review;
 mod run;
 #[cfg(target_os = "linux")]
 mod scarcity;

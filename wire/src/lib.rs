@@ -13,6 +13,7 @@ pub mod op;
 pub mod platform;
 pub mod sync;
 pub mod text;
+pub mod view;
 
 pub use error::{Error, Kind, Result};
 pub use home::{Home, write_atomically};

@@ -94,6 +94,7 @@ pub enum Op {
         action: Amendment,
         ids: Vec<String>,
     },
+    View(crate::view::View),
     Stats,
     Failures {
         test: Option<String>,
@@ -229,7 +230,20 @@ pub struct Search {
     pub tags: Vec<String>,
     pub file: Option<String>,
     pub since: Option<String>,
+    pub state: Option<EntryState>,
     pub limit: Option<usize>,
+}
+
+/// What makes an entry worth a person's look.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum EntryState {
+    /// Some code that it cites has changed.
+    Changed,
+    /// A file that it cites is deleted.
+    Gone,
+    Hidden,
+    Pinned,
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]

@@ -91,6 +91,8 @@ impl<'a> Commits<'a> {
     pub fn passing(tree: &'a Tree, filter: &'a Filter) -> Result<Option<Self>> {
         if filter.kind.is_some_and(|kind| kind != EntryKind::GitCommit)
             || !filter.tags.is_empty()
+            || filter.state.is_some()
+            || filter.only_notes
             || tree.look.head()?.commit.is_none()
         {
             return Ok(None);

@@ -2,6 +2,7 @@
 
 pub mod commits;
 mod documents;
+pub mod listing;
 pub mod locate;
 pub mod related;
 

@@ -7,6 +7,7 @@ pub mod odb;
 pub mod patch;
 pub mod quote;
 pub mod refs;
+pub mod stamps;
 pub mod status;
 mod untracked;
 

@@ -2,10 +2,12 @@
 
 pub mod briefing;
 pub mod cited;
+pub mod code;
 pub mod moved;
 pub mod next_commit;
 pub mod saving;
 pub mod search;
+pub mod stale;
 
 use hookctl_capture::{CommitId, EntryId, snapshot::Position};
 use hookctl_wire::Result;

@@ -5,9 +5,11 @@ use std::{
     time::{Duration, Instant},
 };
 
+use hookctl_capture::record::EntryKind;
 use hookctl_ranking::{notes::blend, words::Query};
 use hookctl_wire::Result;
 
+use super::stale;
 use crate::{answer::Found, meaning::Meaning, memory::entry::Entry, store::Filter, tree::Tree};
 
 /// How long a search waits for notes that have no vector yet.
@@ -17,14 +19,33 @@ pub const OBSERVED: f32 = 0.8;
 const ELSEWHERE: f32 = 0.6;
 
 pub fn newest(tree: &Tree, filter: &Filter, limit: usize) -> Result<Vec<Entry>> {
+    if let Some(state) = stale::of_code(filter.state).filter(|_| filter.kind.is_none_or(EntryKind::is_note)) {
+        return stale::notes(tree, filter, state, limit);
+    }
     let mut entries = Vec::new();
+    if filter.only_notes && filter.kind.is_none() {
+        // Each kind has an index by time, so the cost doesn't follow the number of other entries.
+        for kind in EntryKind::CAPTURED.into_iter().filter(|kind| kind.is_note()) {
+            entries.extend(newest(tree, &Filter { kind: Some(kind), ..filter.clone() }, limit)?);
+        }
+        entries.sort_by_key(|entry| std::cmp::Reverse(entry.created_at));
+        entries.truncate(limit);
+        return Ok(entries);
+    }
     tree.repo.read(|memory| {
         memory.each_entry(filter, |entry| {
-            entries.extend(super::superseded_by(tree, &entry.id)?.is_empty().then_some(entry));
+            let is_shown = super::superseded_by(tree, &entry.id)?.is_empty() && stale::passes(tree, filter, &entry)?;
+            entries.extend(is_shown.then_some(entry));
             Ok(entries.len() < limit)
         })
     })?;
     Ok(entries)
+}
+
+/// A filter that the store can apply alone: a state of the code is turned into the entries that are in it.
+pub fn settled(tree: &Tree, filter: Filter) -> Result<Filter> {
+    let among = stale::of_code(filter.state).map(|_| newest(tree, &filter, usize::MAX)).transpose()?;
+    Ok(Filter { among: among.map(|entries| entries.into_iter().map(|entry| entry.id).collect()), ..filter })
 }
 
 /// With their scores. What `found` should say of how they were found is added to it.
@@ -56,7 +77,11 @@ pub fn best(
 
     let mut scored = Vec::new();
     for (n, bm25) in candidates {
-        let Some(entry) = super::live_entry(tree, n)?.filter(|entry| filter.accepts(entry)) else { continue };
+        let entry = tree.repo.read(|memory| memory.entry(n))?.filter(|entry| filter.accepts(entry));
+        let Some(entry) = entry else { continue };
+        if !super::superseded_by(tree, &entry.id)?.is_empty() {
+            continue;
+        }
         if let Some(score) =
             blend(query, cosines.get(&n).copied(), (bm25 / top) as f32, query.closeness(&entry.searchable()))
         {

@@ -49,20 +49,24 @@ pub fn receive(request: &Request, record: &serde_json::Value) -> Result<Answer> 
     store(request, Capture::deserialize(record)?, Source::CommandLine, Vec::new())
 }
 
-pub fn remember(request: &Request, note: &Note) -> Result<Answer> {
+pub fn input_of(note: &Note, agent: &str) -> Result<Input> {
     let kind = note.kind.as_deref().map_or(Ok(EntryKind::Decision), str::parse)?;
     if !kind.is_note() {
         return Err(
             Error::invalid(format!("a {kind} is captured, not remembered")).hint("Use the type decision or message.")
         );
     }
-    let input = Input {
+    Ok(Input {
         message: Some(note.message.clone()),
         files: note.files.clone(),
         tags: note.tags.clone(),
         supersedes: note.supersedes.clone(),
-        ..Input::new(kind, request.caller.agent.clone())
-    };
+        ..Input::new(kind, agent.to_owned())
+    })
+}
+
+pub fn remember(request: &Request, note: &Note) -> Result<Answer> {
+    let input = input_of(note, &request.caller.agent)?;
     let prepared = prepare::prepare(request.tree.look.layout(), &request.tree.cwd, input)?;
     store(request, prepared.capture.clone(), Source::Mcp, prepared.warnings)
         .or_else(|obstacle| super::queue::note(request, prepared.capture, obstacle))

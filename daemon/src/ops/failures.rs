@@ -22,17 +22,22 @@ use crate::{
 /// In text, how many causes of failure are told in full. The others get a line each.
 const TOLD_IN_FULL: usize = 40;
 
-pub fn list(request: &Request, test: Option<&str>, all: bool) -> Result<Answer> {
-    limits::check_size("test's name", test.unwrap_or_default(), limits::QUERY_BYTES)?;
-    let (test, is_json) = (test.map(str::to_lowercase), request.caller.wants_json);
-    let is_asked = |failed: &Failed, _: &Run| {
+/// Whether a failure is of the test that someone has typed a part of.
+pub fn is_named(test: Option<&str>) -> impl Fn(&Failed, &Run) -> bool {
+    let test = test.map(str::to_lowercase);
+    move |failed, _| {
         test.as_ref().is_none_or(|test| {
             let name = failed.name.as_ref().unwrap_or(&failed.message);
             let spellings = [format!("{}::{name}", failed.suite), failed.file.clone().unwrap_or_default().into()];
             spellings.iter().any(|spelling| spelling.to_lowercase().contains(test))
                 || test.ends_with(&name.to_lowercase())
         })
-    };
+    }
+}
+
+pub fn list(request: &Request, test: Option<&str>, all: bool) -> Result<Answer> {
+    limits::check_size("test's name", test.unwrap_or_default(), limits::QUERY_BYTES)?;
+    let (is_asked, is_json) = (is_named(test), request.caller.wants_json);
     let listed = verdicts::ask(request.tree, &request.daemon.verdicts, |verdicts| {
         let mut cases = verdicts.cases(is_asked);
         cases.retain(|case| all || !case.verdict.is_fixed());

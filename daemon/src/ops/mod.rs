@@ -23,6 +23,7 @@ mod search;
 mod setup;
 mod sharing;
 pub mod spool;
+mod view;
 mod why;
 
 use std::{
@@ -66,6 +67,8 @@ pub struct Daemon {
     reminding: Mutex<()>,
     /// How often each conversation has started afresh.
     conversations: Cache<u32>,
+    /// The versions of work trees whose status a pulse has failed to read.
+    unreadable: Cache<()>,
     stuck: Mutex<spool::Stuck>,
     auto_syncs: Mutex<auto_sync::Schedule>,
     interests: Mutex<ahead::Interests>,
@@ -85,6 +88,7 @@ impl Daemon {
             reminded: Cache::new(1 << 20),
             reminding: Mutex::default(),
             conversations: Cache::new(200 << 10),
+            unreadable: Cache::new(20 << 10),
             stuck: Mutex::default(),
             auto_syncs: Mutex::default(),
             interests: Mutex::default(),
@@ -94,7 +98,8 @@ impl Daemon {
     }
 
     fn caches(&self) -> impl Iterator<Item = &dyn Upkeep> {
-        let own: [&dyn Upkeep; _] = [&self.pages, &self.verdicts, &self.additions, &self.reminded, &self.conversations];
+        let own: [&dyn Upkeep; _] =
+            [&self.pages, &self.verdicts, &self.additions, &self.reminded, &self.conversations, &self.unreadable];
         own.into_iter().chain(self.trees.all()).chain(self.blamer.caches())
     }
 
@@ -179,6 +184,10 @@ fn unless_unreadable<T: Default>(part: &str, read: Result<T>, remarks: &mut Vec<
 }
 
 pub fn run(daemon: &Daemon, caller: &Caller, op: Op) -> Result<Answer> {
+    // An open page never pauses, and chores wait for a pause.
+    if matches!(op, Op::View(hookctl_wire::view::View::Pulse)) {
+        return view::pulse::pulse(daemon, caller).map(Into::into);
+    }
     *daemon.last_request.lock() = Instant::now();
     match op {
         Op::Status => setup::health(daemon, false),
@@ -245,6 +254,7 @@ fn in_repository(request: &Request, op: &Op) -> Result<Answer> {
         Op::Hide { id } => amend::hide(request, id),
         Op::Erase { id } => amend::amend(request, Amendment::Erase, std::slice::from_ref(id)),
         Op::Amend { action, ids } => amend::amend(request, *action, ids),
+        Op::View(asked) => view::answer(request, asked),
         Op::Stats => entries::stats(request),
         Op::Prune { older_than, dry_run } => entries::prune(request, older_than, *dry_run),
         Op::Failures { test, all } => failures::list(request, test.as_deref(), *all),

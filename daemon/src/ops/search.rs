@@ -57,12 +57,18 @@ pub fn filter(tree: &Tree, search: &Search) -> Result<Filter> {
         placed,
         only_placed,
         since: search.since.as_deref().map(|date| dates::parse(date, Day::Start)).transpose()?,
-        with_hidden: false,
+        state: search.state,
+        ..Filter::default()
     })
 }
 
 pub fn search(tree: &Tree, meaning: &Meaning, search: &Search) -> Result<Answer> {
-    let (filter, limit) = (filter(tree, search)?, search.limit.unwrap_or(RESULTS).min(1 << 24));
+    find(tree, meaning, search, filter(tree, search)?).map(Answer::Search)
+}
+
+/// `filter` stands for all of `search` but its query and limit.
+pub fn find(tree: &Tree, meaning: &Meaning, search: &Search, filter: Filter) -> Result<Found> {
+    let limit = search.limit.unwrap_or(RESULTS).min(1 << 24);
     let mut remarks = Vec::new();
     let commits = super::unless_unreadable("Commits are", Commits::passing(tree, &filter), &mut remarks);
     let mut found = Found {
@@ -86,7 +92,7 @@ pub fn search(tree: &Tree, meaning: &Meaning, search: &Search) -> Result<Answer>
             dated.into_iter().map(|(_, hit)| hit).collect::<Vec<_>>()
         }
         Some((text, query)) => {
-            let room = CANDIDATES.max(limit + 1);
+            let (room, filter) = (CANDIDATES.max(limit + 1), notes::search::settled(tree, filter.clone())?);
             let entries = notes::search::best(tree, meaning, text, query, &filter, room, &mut found)?.into_iter();
             let mut scored: Vec<_> = entries.map(|(score, entry)| (score, Hit::Entry(entry.into()))).collect();
             let best = commits.as_ref().map(|commits| commits.best(query, room)).transpose()?.unwrap_or_default();
@@ -108,5 +114,5 @@ pub fn search(tree: &Tree, meaning: &Meaning, search: &Search) -> Result<Answer>
             query.as_ref().map(|(_, query)| query.passage(text.as_ref().unwrap_or(&result.message), PASSAGE_BYTES));
         found.results.push(result);
     }
-    Ok(Answer::Search(found))
+    Ok(found)
 }

@@ -20,7 +20,7 @@ use crate::{
 
 pub fn export(request: &Request, format: ExportFormat, search: &Search) -> Result<Answer> {
     let (tree, caches) = (request.tree, &request.daemon.verdicts);
-    let selection = Selection::new(search::filter(tree, search)?, search);
+    let selection = Selection::new(notes::search::settled(tree, search::filter(tree, search)?)?, search);
     let judged = upkeep::keep_evidence(tree, caches).and_then(|()| {
         verdicts::ask(tree, caches, |verdicts| {
             let cases = verdicts.cases(|failed, run| selection.takes_failure(failed, run));
@@ -36,7 +36,11 @@ pub fn export(request: &Request, format: ExportFormat, search: &Search) -> Resul
 }
 
 pub fn import(tree: &Tree, file: &Path, search: &Search) -> Result<Answer> {
-    sharing::import(&tree.repo, file, &Selection::new(search::filter(tree, search)?, search), &tree.look.cancel)
+    let selection = Selection::new(search::filter(tree, search)?, search);
+    let is_in_state = |entry: &Entry| notes::stale::passes(tree, &selection.filter, entry);
+    // Indexing inside the import's transaction would hold the store for as long as it takes.
+    search.state.and_then(|_| tree.past());
+    sharing::import(&tree.repo, file, &selection, &is_in_state, &tree.look.cancel)
 }
 
 pub fn sync(tree: &Tree, step: &Step) -> Result<Answer> {

@@ -22,7 +22,7 @@ use crate::{
     verdicts::{self, Detail, Verdicts},
 };
 
-const FILE_BYTES: u64 = 8 * 1024 * 1024;
+pub const FILE_BYTES: u64 = 8 * 1024 * 1024;
 /// How many of the latest fixed failures are looked through for those that the commits fixed.
 const FIXED: usize = 300;
 

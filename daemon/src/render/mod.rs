@@ -82,8 +82,9 @@ fn with_tail(page: &Page, git: &GitAnswer) -> String {
 fn write(answer: &Answer, reader: Reader) -> String {
     let mut out = Writer::new(reader);
     match answer {
-        // The command line words these itself, from their JSON.
+        // The command line or the page words these itself, from their JSON.
         Answer::Nothing {}
+        | Answer::View(_)
         | Answer::Health { .. }
         | Answer::Installed(_)
         | Answer::Uninstalled { .. }

@@ -20,7 +20,16 @@ use crate::{
     store::{Memory, Sql},
 };
 
-pub fn import(repo: &Repo, file: &Path, selection: &Selection, cancel: &Cancel) -> Result<Answer> {
+/// Whether an entry's code has changed or is gone, if that is asked for, which only the work tree can tell.
+type IsInState<'a> = &'a dyn Fn(&Entry) -> Result<bool>;
+
+pub fn import(
+    repo: &Repo,
+    file: &Path,
+    selection: &Selection,
+    is_in_state: IsInState,
+    cancel: &Cancel,
+) -> Result<Answer> {
     let metadata = fs::metadata(file).map_err(|error| Error::file("read", file, error))?;
     let refused = |why: &str| Error::invalid(format!("{} can't be imported: {why}", file.display()));
     if !metadata.is_file() || metadata.len() > limits::IMPORT_BYTES {
@@ -38,7 +47,8 @@ pub fn import(repo: &Repo, file: &Path, selection: &Selection, cancel: &Cancel) 
     let facts = repo.facts()?;
     let imported = repo.write(|memory| {
         let runs = runs::Reader::new(memory, selection, &facts);
-        let mut importer = Importer { memory, selection, runs, analyzer: Analyzer::new(), counts: Imported::default() };
+        let mut importer =
+            Importer { memory, selection, is_in_state, runs, analyzer: Analyzer::new(), counts: Imported::default() };
         let mut number = 0;
         source::read(file, &mut |list, record| {
             number += 1;
@@ -64,6 +74,7 @@ pub fn import(repo: &Repo, file: &Path, selection: &Selection, cancel: &Cancel) 
 struct Importer<'a> {
     memory: &'a Memory<'a>,
     selection: &'a Selection,
+    is_in_state: IsInState<'a>,
     runs: runs::Reader<'a>,
     analyzer: Analyzer,
     counts: Imported,
@@ -110,6 +121,7 @@ impl Importer<'_> {
         let entry: Entry = decode(record)?;
         checks::entry(&entry, &landings)?;
         let is_wanted = self.selection.takes_entry(&entry)
+            && (self.is_in_state)(&entry)?
             && self.selection.limit.is_none_or(|limit| self.counts.entries < limit as u64);
         let is_erased = self.memory.is_erased(&entry.id)? || self.memory.is_erased(&entry.digest())?;
         if !is_wanted || is_erased {

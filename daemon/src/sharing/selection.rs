@@ -38,9 +38,12 @@ impl Selection {
         !is_conversation && self.filter.accepts(entry) && self.matches(|| entry.searchable())
     }
 
-    /// Runs and their failures have no agent or tags.
+    /// Runs and their failures have no agent, tags or state of this kind.
     pub fn takes_runs(&self) -> bool {
-        self.filter.kind.is_none_or(|kind| kind.is_run()) && self.filter.agent.is_none() && self.filter.tags.is_empty()
+        self.filter.kind.is_none_or(|kind| kind.is_run())
+            && self.filter.agent.is_none()
+            && self.filter.tags.is_empty()
+            && self.filter.state.is_none()
     }
 
     /// Whether it picks among failures, so that runs are wanted only for the sake of those.
@@ -61,6 +64,7 @@ impl Selection {
 
     pub fn takes_credit(&self, agent: &str) -> bool {
         self.filter.kind.is_none_or(|kind| kind == hookctl_capture::record::EntryKind::GitCommit)
+            && self.filter.state.is_none()
             && self.filter.accepts_agent(agent)
             && self.filter.accepts_author(None)
     }

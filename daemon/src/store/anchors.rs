@@ -151,7 +151,7 @@ impl Memory<'_> {
     }
 
     /// Each cited path between the bounds, with the time of its latest anchor; the latest first.
-    fn cited_paths(&self, from: &str, to: &str, notes: bool) -> Sql<Vec<(String, i64)>> {
+    pub(super) fn cited_paths(&self, from: &str, to: &str, notes: bool) -> Sql<Vec<(String, i64)>> {
         let sql = "WITH RECURSIVE names (name) AS (
                 SELECT min(path) FROM anchors WHERE path >= ?1
                 UNION ALL SELECT (SELECT min(path) FROM anchors WHERE path > name) FROM names WHERE name < ?2)

@@ -2,7 +2,10 @@
 
 use std::{
     path::{Path, PathBuf},
-    sync::OnceLock,
+    sync::{
+        OnceLock,
+        atomic::{AtomicU64, Ordering},
+    },
 };
 
 use hookctl_capture::backups;
@@ -99,6 +102,8 @@ pub struct Db {
     writer: Mutex<Connection>,
     readers: Mutex<Vec<Connection>>,
     damage: OnceLock<Error>,
+    /// The writer's count of changed rows, which can be read while it is busy.
+    changes: AtomicU64,
 }
 
 /// Opens a file that exists.
@@ -162,7 +167,16 @@ impl Db {
         });
         let (writer, log_index) = opened.map_err(|fault| remedy.explain(fault, path))?;
         let (path, identity) = (path.to_owned(), platform::identity(path));
-        Ok(Self { path, identity, remedy, log_index, writer, readers: Mutex::default(), damage: OnceLock::new() })
+        Ok(Self {
+            path,
+            identity,
+            remedy,
+            log_index,
+            writer,
+            readers: Mutex::default(),
+            damage: OnceLock::new(),
+            changes: AtomicU64::new(0),
+        })
     }
 
     /// Whether its path still leads to the file that is open. What is written to any other is lost with the daemon.
@@ -211,7 +225,17 @@ impl Db {
         if let Some(damage) = self.damage.get() {
             return Err(damage.clone());
         }
-        self.explained(|| act(&mut self.writer.lock()))
+        self.explained(|| {
+            let mut writer = self.writer.lock();
+            let result = act(&mut writer);
+            self.changes.store(writer.total_changes(), Ordering::Relaxed);
+            result
+        })
+    }
+
+    /// Differs once anything has been written, or another file has been opened in its place.
+    pub fn changes(&self) -> (Option<String>, u64) {
+        (self.identity.clone(), self.changes.load(Ordering::Relaxed))
     }
 
     /// Reads the whole file, on a connection of its own: FTS5 checks against the segments that the connection last

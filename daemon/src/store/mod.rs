@@ -3,6 +3,7 @@
 
 mod anchors;
 pub mod backup;
+mod citations;
 mod commits;
 mod conversations;
 mod db;
@@ -21,6 +22,7 @@ mod tidy;
 mod upgrade;
 
 pub use anchors::{Cited, Place};
+pub use citations::Citation;
 pub use conversations::Bookmark;
 pub use db::{Fault, Sql};
 pub use index::{Index, IndexDb, Node, Stored};

@@ -1,6 +1,9 @@
 //! Finding entries by filter, by words and by meaning.
 
+use std::collections::BTreeSet;
+
 use hookctl_capture::{EntryId, RepoPath, paths::is_within, record::EntryKind};
+use hookctl_wire::op::EntryState;
 use jiff::Timestamp;
 use rusqlite::{params, params_from_iter, types::Value};
 
@@ -27,6 +30,10 @@ pub struct Filter {
     pub only_placed: bool,
     pub since: Option<Timestamp>,
     pub with_hidden: bool,
+    pub only_notes: bool,
+    /// The store can't tell whether code has changed or is gone. `notes::search` does, or puts the entries in `among`.
+    pub state: Option<EntryState>,
+    pub among: Option<BTreeSet<EntryId>>,
 }
 
 /// The `agent` filter: a prefix, in any letter case.
@@ -56,17 +63,33 @@ impl Filter {
                 || (!self.only_placed
                     && entry.files.iter().any(|file| self.paths.iter().any(|path| is_within(&file.path, path)))))
             && self.since.is_none_or(|since| entry.created_at >= since)
-            && (self.with_hidden || !entry.hidden)
+            && (!self.only_notes || entry.kind.is_note())
+            && self.among.as_ref().is_none_or(|ids| ids.contains(&entry.id))
+            && match self.state {
+                Some(EntryState::Hidden) => entry.hidden,
+                state => (self.with_hidden || !entry.hidden) && (entry.pinned || state != Some(EntryState::Pinned)),
+            }
     }
 
     /// A condition on `entries` that lets through at least what [`Self::accepts`] does. SQLite folds only ASCII case,
     /// so other names and tags are left to that.
     fn condition(&self, values: &mut Vec<Value>) -> Sql<String> {
-        let mut sql = String::from(if self.with_hidden { "1" } else { "NOT hidden" });
+        let mut sql = String::from(match self.state {
+            Some(EntryState::Hidden) => "hidden",
+            Some(EntryState::Pinned) => "pinned",
+            _ if self.with_hidden => "1",
+            _ => "NOT hidden",
+        });
         let mut and = |condition: &str, bound: &[Value]| {
             sql += &format!(" AND {condition}");
             values.extend_from_slice(bound);
         };
+        if self.only_notes {
+            and("+type IN ('decision', 'message', 'git-commit')", &[]);
+        }
+        if let Some(ids) = &self.among {
+            and("+id IN (SELECT value FROM json_each(?))", &[json(ids)?.into()]);
+        }
         if let Some(kind) = self.kind {
             and("type = ?", &[kind.name().to_owned().into()]);
         }

@@ -2,6 +2,7 @@
 
 mod describe;
 pub mod recording;
+mod strips;
 pub mod upkeep;
 
 use std::{

@@ -11,6 +11,7 @@ mod model;
 mod service;
 mod setup;
 pub mod status;
+mod ui;
 
 use std::{ffi::OsString, process::ExitCode};
 
@@ -54,6 +55,7 @@ pub fn dispatch(Cli { repo, json, command }: Cli, templates: Templates) -> Resul
         Command::Resolve { id, message } => relay(Op::Resolve { id, message }),
         Command::Related { path, limit } => relay(Op::Related { file: path, limit }),
         Command::Locate { text, limit } => locate::run(&here()?, &text, limit),
+        Command::Ui { no_open, port } => ui::run(&anywhere()?, port.unwrap_or(0), !no_open),
         Command::Show { id } => relay(Op::Show { id }),
         Command::Forget(Ids { ids }) => relay(Op::Amend { action: Amendment::Erase, ids }),
         Command::Restore(Ids { ids }) => relay(Op::Amend { action: Amendment::Restore, ids }),

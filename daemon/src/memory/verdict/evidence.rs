@@ -68,7 +68,7 @@ fn has_test(content: &Content, failure: &Failure, shown: Sighting, work: &Work) 
 /// The content of the fork point from the trunk, and the runs on it.
 pub struct Base {
     pub content: Content,
-    runs: Vec<usize>,
+    pub runs: Vec<usize>,
 }
 
 impl Base {
@@ -111,9 +111,14 @@ pub fn last_pass(failure: &Failure, shown: Sighting, work: &Work) -> Option<usiz
     let may_count = |run: usize| work.is_own(run) || work.has_commit_of(run);
     let passes = work.newest_first().filter(|&run| may_count(run) && failure.is_passed_by(run, shown, work));
     let last = passes.into_iter().find(|&run| work.is_own(run) || work.is_here(run))?;
-    let run = work.run(last);
+    has_run_it(last, failure, shown, work).then_some(last)
+}
+
+/// Whether a run that passes the test had it at all.
+pub(super) fn has_run_it(run: usize, failure: &Failure, shown: Sighting, work: &Work) -> bool {
+    let run = work.run(run);
     let is_unlisted = run.lists_passes() && !failure.signatures.iter().any(|&it| run.names.ran.has(it));
-    (!is_unlisted && has_test(&run.content, failure, shown, work) != Some(false)).then_some(last)
+    !is_unlisted && has_test(&run.content, failure, shown, work) != Some(false)
 }
 
 pub fn files_since(run: usize, work: &Work) -> Vec<RepoPath> {

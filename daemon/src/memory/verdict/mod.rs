@@ -12,6 +12,7 @@ mod properties;
 mod repair;
 #[cfg(test)]
 mod stories;
+pub mod strip;
 pub mod tested;
 mod work;
 

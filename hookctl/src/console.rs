@@ -50,13 +50,6 @@ pub fn error(error: &Error) {
     labelled(BAD, "error", &error.to_string());
 }
 
-/// Only a yes counts.
-pub fn confirm(question: &str) -> Result<bool> {
-    let mut line = String::new();
-    write!(io::stderr(), "{} [y/N] ", text::clean(question)).and_then(|()| io::stdin().read_line(&mut line))?;
-    Ok(["y", "yes"].contains(&line.trim().to_lowercase().as_str()))
-}
-
 pub fn path(path: &Path) -> String {
     text::clean(&path.to_string_lossy())
 }

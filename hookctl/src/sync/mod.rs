@@ -3,11 +3,7 @@
 pub mod report;
 mod rounds;
 
-use std::{
-    fs::File,
-    io::{self, IsTerminal},
-    path::Path,
-};
+use std::{fs::File, path::Path};
 
 use hookctl_capture::{
     git::Attendance,
@@ -27,7 +23,7 @@ use hookctl_wire::{
 use serde::de::DeserializeOwned;
 
 use self::{report::Report, rounds::Rounds};
-use crate::{args::SyncOptions, console, context::Context};
+use crate::{args::SyncOptions, console, context::Context, question::Consent};
 
 /// The daemon's side of a sync.
 #[derive(Clone, Copy)]
@@ -61,7 +57,7 @@ pub fn run(context: &Context, options: &SyncOptions) -> Result<()> {
     platform::keep_files_private();
     let attendance = match options.background {
         true => Attendance::Nobody,
-        false if io::stdin().is_terminal() && io::stderr().is_terminal() => Attendance::Terminal,
+        false if Consent::new(false).is_possible() => Attendance::Terminal,
         false => Attendance::Script,
     };
     // A clone that has moved, or that adopts a memory, is known only once the daemon has seen it.
@@ -108,7 +104,7 @@ fn agree(daemon: Daemon, survey: &Survey, options: &SyncOptions, attendance: Att
     if !is_agreed {
         console::remark(&report::preview(&daemon.ask::<Outbox>(Step::List)?));
         let question = format!("Share notes and test results with everyone who can read {url}, as {reference}?");
-        if !console::confirm(&question)? {
+        if !Consent::Asked.ask_warily(&clean(&question)) {
             return Err(Error::invalid("nothing was shared").hint("`hookctl capture --private` keeps a note here."));
         }
     }

@@ -2,6 +2,7 @@
 
 mod agreement;
 mod anchors;
+mod changes;
 mod conversations;
 mod entries;
 #[allow(dead_code, unused_imports, reason = "the tests use the rest")]
@@ -40,6 +41,7 @@ usage: cargo bench --bench hookctl -- MODE
   scale COMMITS FILES  a generated history and a generated wide tree; 0 skips either
   repo CLONE           whether git_log and git_blame agree with git on random files
   speed CLONE          run, search, related, locate and agent-hook
+  changes CLONE        the first answer after an edit or a commit, and the cost of a build or rebase; Linux only
   anchors CLONE        whether 500 notes follow their lines through 300 commits
   moves CLONE [N]      whether notes follow the functions that the last 5,000 commits moved between files
   entries [FEW MANY]   recall and the briefing with 1,000 and 100,000 entries
@@ -68,6 +70,7 @@ fn run(args: &[&str]) -> Option<ExitCode> {
         ["scale", commits, files] => scale::run(commits.parse().ok()?, files.parse().ok()?),
         ["repo", clone] => return Some(agreement::run(clone)),
         ["speed", clone] => speed::run(clone),
+        ["changes", clone] => changes::run(clone),
         ["anchors", clone] => anchors::run(clone),
         ["moves", clone] => moves::run(clone, 5_000),
         ["moves", clone, commits] => moves::run(clone, commits.parse().ok()?),

@@ -106,6 +106,8 @@ fn a_damaged_store_is_kept_and_the_way_that_it_names_restores_it() {
         || world.state_files().into_iter().find(|file| file.starts_with(&backups) && file.extension().is_some());
     eventually("there is a backup", || backup().is_some());
     world.stop_daemon();
+    // A daemon that stops while it is still backing up leaves its log, from which SQLite would mend the file.
+    let _ = fs::remove_file(store.with_file_name("memory.db-wal"));
     fs::write(&store, [0xA5; 8192]).unwrap();
 
     assert_has(&repo.ctl(&["search", "backed"]).refused(), &["damaged", backups.to_str().unwrap()]);

@@ -2,15 +2,20 @@
 
 use std::path::Path;
 
-use hookctl_capture::git::Git;
+use hookctl_capture::{conversation::Written, git::Git};
+use hookctl_transcripts::Event;
 use hookctl_wire::{
     Home, Result,
     message::{Call, Output},
 };
+use jiff::Timestamp;
 
 use crate::{
     git::{blame::Blame, log::Commits, patch::Patch, status::Status},
-    memory::entry::Entry,
+    memory::{
+        conversation::{Digest, Source},
+        entry::Entry,
+    },
     ops::{self, Caller},
     page::Pager,
     serve::connection,
@@ -37,6 +42,14 @@ pub fn read_synced_record(bytes: &[u8], id: &str) -> Vec<String> {
     let Ok(Record::Note(note)) = Record::read(&Slot::Note(id.into()), bytes) else { return Vec::new() };
     let texts = |entry: Entry| [entry.message].into_iter().chain(entry.files.into_iter().map(|file| file.path.into()));
     note.held.entry.into_iter().flat_map(texts).collect()
+}
+
+/// Gives a transcript's digest as it is stored, and the texts that answers show of it.
+pub fn digest(events: &[(Timestamp, Event<Written>)]) -> (String, Vec<String>) {
+    let digest = Digest::new("session").fold(Source::Transcript, events);
+    let said = digest.requests().chain(digest.reply()).map(str::to_owned);
+    let shown = said.chain(digest.todos().into_iter().map(|todo| todo.text)).collect();
+    (serde_json::to_string(&digest).unwrap_or_default(), shown)
 }
 
 /// Takes the bytes as the output of `git log`, `status`, `blame` and `diff` in turn, and gives the pages made of them.

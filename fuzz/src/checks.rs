@@ -2,7 +2,7 @@
 
 use hookctl_capture::redact::{MARK, redact};
 use hookctl_ranking::words::{Analyzer, Query};
-use hookctl_runners::{Folder, Reader, Verdict, classify};
+use hookctl_runners::{Folder, Reader, Report, Verdict, classify};
 use hookctl_shim::envelope::Envelope;
 use hookctl_wire::{Kind, limits, message::Format, op::Op};
 use serde_json::{Value, json};
@@ -10,7 +10,7 @@ use serde_json::{Value, json};
 use crate::Site;
 
 /// Where a chunk ends changes nothing, and a report with a failure never passes.
-pub fn runners(site: &Site, bytes: &[u8]) {
+fn report(site: &Site, bytes: &[u8]) -> Report {
     let read = |chunk: usize| {
         let mut reader = Reader::new();
         bytes.chunks(chunk).for_each(|chunk| reader.feed(chunk));
@@ -20,7 +20,23 @@ pub fn runners(site: &Site, bytes: &[u8]) {
     assert_eq!(read(bytes.len() % 61 + 1), report);
     assert!(report.failures.is_empty() || report.verdict == Some(Verdict::Fail));
     assert!(report.problem.is_none() || report.verdict != Some(Verdict::Pass));
+    report
+}
+
+pub fn runners(site: &Site, bytes: &[u8]) {
+    report(site, bytes);
     String::from_utf8_lossy(bytes).lines().take(3).for_each(|line| drop(classify(line)));
+}
+
+/// As for any runner. No test both fails and passes, and no failure is placed outside the work tree.
+pub fn dotnet(site: &Site, bytes: &[u8]) {
+    let Report { failures, passes, .. } = report(site, bytes);
+    for failure in &failures {
+        let id = (&failure.project, &failure.suite, failure.name.as_ref());
+        assert!(!passes.iter().any(|it| (&it.project, &it.suite, Some(&it.name)) == id), "{failure:?}");
+        let is_outside = |file: &String| file.starts_with('/') || file.split('/').any(|part| part == "..");
+        assert!(!failure.file.as_ref().is_some_and(is_outside), "{failure:?}");
+    }
 }
 
 /// No page is too long.

@@ -5,6 +5,7 @@
 mod checks;
 mod seeds;
 mod site;
+mod talk;
 
 pub use site::Site;
 
@@ -14,8 +15,10 @@ pub struct Target {
     pub seeds: fn(&Site) -> Vec<Vec<u8>>,
 }
 
-pub static TARGETS: [Target; 7] = [
+pub static TARGETS: [Target; 9] = [
     Target { name: "runners", check: checks::runners, seeds: seeds::runners },
+    Target { name: "dotnet", check: checks::dotnet, seeds: seeds::dotnet },
+    Target { name: "transcripts", check: talk::check, seeds: talk::seeds },
     Target { name: "git", check: checks::git, seeds: seeds::git },
     Target { name: "redaction", check: checks::redaction, seeds: seeds::redaction },
     Target { name: "queries", check: checks::queries, seeds: seeds::queries },

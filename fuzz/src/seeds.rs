@@ -10,11 +10,16 @@ use crate::{
 };
 
 fn files(folder: PathBuf, extension: &str) -> Vec<Vec<u8>> {
+    files_named(folder, "", extension)
+}
+
+fn files_named(folder: PathBuf, start: &str, extension: &str) -> Vec<Vec<u8>> {
     let mut paths: Vec<_> = fs::read_dir(folder).unwrap().map(|entry| entry.unwrap().path()).collect();
     paths.sort();
     paths
         .iter()
         .filter(|path| path.to_string_lossy().ends_with(extension))
+        .filter(|path| path.file_name().is_some_and(|name| name.to_string_lossy().starts_with(start)))
         .map(|path| fs::read(path).unwrap())
         .collect()
 }
@@ -26,6 +31,25 @@ fn texts(texts: &[&str]) -> Vec<Vec<u8>> {
 pub fn runners(_: &Site) -> Vec<Vec<u8>> {
     let commands = ["cd 'a b' && CI=1 timeout 5 uv run pytest -x 2>&1 | tail; git stash", "sh -c \"npm test -- a\""];
     [files(in_project("runners/tests/fixtures"), ".log"), texts(&commands)].concat()
+}
+
+pub fn dotnet(_: &Site) -> Vec<Vec<u8>> {
+    let fault = "<failure><message><![CDATA[Want 3]]></message>\
+        <stack-trace>at Shop.Cart.Adds() in /ci/shop.py:line 5</stack-trace></failure>";
+    let nunit = format!(
+        "<test-run result='Failed' total='3' passed='1' failed='1' skipped='1'><test-suite type='Assembly' name='Shop.dll'>\
+         <test-case fullname='Shop.Cart.Adds(1,&quot;a&quot;)' classname='Shop.Cart' name='Adds' result='Failed'>{fault}</test-case>\
+         <test-case fullname='Shop.Cart.Sums' result='Passed'/><test-case name='Shop.Cart.Waits' result='Skipped'/>\
+         </test-suite></test-run>"
+    );
+    let xunit = format!(
+        "<assemblies><assembly name='/ci/Shop.dll' total='2' passed='1' failed='1'><errors/><collection>\
+         <test name='Shop.Cart.Adds(n: 2)' type='Shop.Cart' method='Adds' result='Fail'>{fault}</test>\
+         <test name='Shop.Cart.Sums' result='Pass'/></collection></assembly></assemblies>"
+    );
+    let wide = [0xfeff].into_iter().chain(nunit.encode_utf16()).flat_map(u16::to_le_bytes).collect();
+    let real = |extension| files_named(in_project("runners/tests/fixtures"), "dotnet", extension);
+    [real(".trx"), real(".log"), texts(&[&nunit, &xunit]), vec![wide]].concat()
 }
 
 pub fn git(site: &Site) -> Vec<Vec<u8>> {

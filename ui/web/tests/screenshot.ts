@@ -76,16 +76,16 @@ function work(world: World): Repo {
   talk.edited(PROVIDER, unsorted, checked);
   repo.commit("Keep keys sorted, and check for cycles only in debug mode");
   pytest(4);
-  talk.asked("Try dropping the sort for compact output only");
+  talk.asked("Try skipping the sort in debug mode");
   talk.planned({
     "Profile a 5 MB response": true,
     "Skip the cycle check": true,
-    "Sort only for indented output": false,
+    "Skip the sort in debug mode": false,
     "Add a changelog entry": false,
   });
-  talk.edited(PROVIDER, sorted, 'kwargs.setdefault("sort_keys", "indent" in kwargs)');
+  talk.edited(PROVIDER, sorted, 'kwargs.setdefault("sort_keys", not self._app.debug)');
   talk.said(
-    "Compact output is now unsorted, which breaks test_json_key_sorting again. It conflicts with the pinned rule, so I stopped here.",
+    "Debug output is now unsorted, which breaks test_json_key_sorting again. It conflicts with the pinned rule, so I stopped here.",
   );
   pytest(2);
 

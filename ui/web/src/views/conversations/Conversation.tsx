@@ -33,7 +33,7 @@ export function Digest({ entry }: { entry: Entry }) {
   return (
     <View
       title={`Conversation ${short(entry.id)}`}
-      heading={<span class="clamped">{firstLine(entry.message) || "Conversation"}</span>}
+      heading={<span class="clamped">{entry.message.slice(0, 200) || "A conversation without a request"}</span>}
       lead={
         <div class="meta">
           <span class="mono">{short(entry.id)}</span>
@@ -48,7 +48,8 @@ export function Digest({ entry }: { entry: Entry }) {
     >
       <div class="columns sidebar">
         <div class="stack">
-          <Card title={count(requests.length, "request")}>
+          <Card title={requests.length > 0 ? count(requests.length, "request") : "Requests"}>
+            {requests.length === 0 && <p class="remark">Its transcript has nothing that a person typed.</p>}
             <ol class="rows">
               {requests.map((request, at) => (
                 <li class="row item">

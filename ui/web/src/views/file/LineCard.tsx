@@ -21,7 +21,11 @@ interface Props {
 
 export function LineCard({ line, origin, annotations, fixed, onClose }: Props) {
   const commit = origin?.commit;
-  const body = commit?.message?.replace(/.*/, "").trim();
+  // Its lines were wrapped for a wider column than this.
+  const body = commit?.message
+    ?.replace(/.*/, "")
+    .trim()
+    .replace(/(?<=\S)\n(?=[a-z(`"])/g, " ");
   const close = (
     <button type="button" class="bare" aria-label="Choose no line" onClick={onClose}>
       <Icon name="x" />

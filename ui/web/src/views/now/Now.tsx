@@ -44,8 +44,18 @@ function Briefing() {
         {({ text }) => (
           <>
             <pre class="briefing">
-              {text.split(/(?<=\n)/).map((line) => (
-                <span class={line.startsWith("- ") ? "point" : undefined}>{line}</span>
+              {text.split(/(?<=\n)/).map((line, at, all) => (
+                <span
+                  class={
+                    line.startsWith("- ")
+                      ? "point"
+                      : line.endsWith(":\n") || all[at + 1]?.startsWith("- ")
+                        ? "strong"
+                        : ""
+                  }
+                >
+                  {line}
+                </span>
               ))}
             </pre>
             <p class="card-foot">

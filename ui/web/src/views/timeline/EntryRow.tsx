@@ -8,9 +8,10 @@ import { Byline, EntryBadges, EntryIcon, PlaceLink, StateBadge } from "../../par
 const FILES = 2;
 
 export function EntryRow({ entry, isInDay }: { entry: Entry; isInDay?: boolean }) {
-  const { message, passage, files, requests, commits, todos, repeats } = entry;
+  const { message, files, requests, commits, todos, repeats } = entry;
   const title = isCommit(entry) ? firstLine(message) : message.slice(0, 500);
-  const isPassageNews = passage && !title.includes(passage.replaceAll("…", "").trim());
+  const passage = entry.passage?.replace(title, "").trim();
+  const isPassageNews = passage && !title.replace(/\s+/g, " ").includes(passage.replaceAll("…", "").trim());
   const open = todos?.filter((todo) => !todo.done).length;
   return (
     <li class="row item" data-row>

@@ -1,6 +1,6 @@
 //! The first answer after a change, and what it costs to work ahead of it.
 
-use std::{cell::Cell, fs, thread, time::Duration};
+use std::{cell::Cell, fs, os::unix::fs::PermissionsExt, thread, time::Duration};
 
 use serde_json::json;
 
@@ -115,9 +115,13 @@ fn rebase(repo: &Repo, place: &str) {
         program(repo, HOOKCTL, &["install"]);
         let (with_hooks, share) = watched(repo, replay);
         program(repo, HOOKCTL, &["uninstall"]);
-        turns.push([with_hooks, share, with_hooks / once(replay)]);
+        let (without, hook) = (once(replay), repo.path.join(".git/hooks/post-commit"));
+        repo.write(&hook, "#!/bin/sh\n");
+        fs::set_permissions(&hook, fs::Permissions::from_mode(0o755)).unwrap();
+        turns.push([with_hooks, share, with_hooks / without, once(replay) / without]);
+        fs::remove_file(hook).unwrap();
     }
-    let [took, share, ratio] = [0, 1, 2].map(|figure| median(&turns, |turn| turn[figure]));
-    let took = format!("{}, {ratio:.2} times as long as without hookctl", table::time(took));
+    let [took, share, ratio, floor] = [0, 1, 2, 3].map(|figure| median(&turns, |turn| turn[figure]));
+    let took = format!("{}, {ratio:.2} times as long as without hooks; an empty hook {floor:.2}", table::time(took));
     table::row(&format!("A rebase of {REPLAYED} commits {place}"), &[took, format!("{share:.1}%")]);
 }

@@ -1,9 +1,9 @@
 //! How recall and the briefing grow with the number of entries.
 
-use serde_json::json;
+use serde_json::{Value, json};
 
 use crate::{
-    fixture::{HOOKCTL, World},
+    fixture::{HOOKCTL, Mcp, Repo, World},
     generate,
     measure::{self, median, tool},
     scratch, table,
@@ -11,32 +11,41 @@ use crate::{
 
 /// The same at both sizes, so each file gathers more notes as the store grows.
 const FILES: usize = 200;
-const WORK: [&str; 6] = [
-    "Import",
-    "Recall of a file",
-    "Recall of a folder",
-    "Recall of a folder with only old notes",
-    "Briefing",
-    "Search",
+/// A name, a tool, and its arguments in each turn.
+type Work = (&'static str, &'static str, fn(usize) -> Value);
+const WORK: [Work; 7] = [
+    ("Recall of a file", "recall_context", |n| json!({"file": generate::file(n)})),
+    ("Recall of a folder", "recall_context", |n| json!({"file": format!("d0/e{}", n % 7)})),
+    ("Recall of a folder with only old notes", "recall_context", |_| json!({"file": "d0/e7"})),
+    ("Briefing", "recall_context", |_| json!({})),
+    ("Search", "search_memory", |n| json!({"query": format!("topic{}", 100 + n)})),
+    ("Search for two words of each 89th note", "search_memory", |n| json!({"query": format!("{n} {}", n + 41)})),
+    ("Search only for words of every note", "search_memory", |_| json!({"query": "retries pile up"})),
 ];
 /// The first tenth of the notes are on the files of the last folder, and no later one is.
 const OLD_FILES: usize = 25;
 
 pub fn run(few: usize, many: usize) {
-    let [(small, small_memory), (large, large_memory)] = [few, many].map(measure_with);
+    let worlds = [World::new(), World::new()];
+    let [(small, small_import), (large, large_import)] = [fill(&worlds[0], few), fill(&worlds[1], many)];
     table::start(
-        &format!("Entries on {FILES} files"),
+        &format!("Entries on {FILES} files, in turns"),
         &["Work (medians)", &few.to_string(), &many.to_string(), "Growth"],
     );
-    for ((name, small), large) in WORK.iter().zip(small).zip(large) {
+    let row = |name, [small, large]: [f64; 2]| {
         table::row(name, &[table::time(small), table::time(large), format!("{:.2}x", large / small)]);
+    };
+    row("Import", [small_import, large_import]);
+    let mut clients: [Mcp; 2] = [small.mcp(), large.mcp()];
+    for (name, called, arguments) in WORK {
+        let times = Vec::from_iter((0..41).map(|n| clients.each_mut().map(|mcp| tool(mcp, called, arguments(n)))));
+        row(name, [0, 1].map(|side| median(&times, |times| times[side])));
     }
-    table::row("Daemon's private memory", &[small_memory, large_memory, String::new()]);
+    table::row("Daemon's private memory", &worlds.each_ref().map(measure::daemon_memory));
 }
 
-/// The times for `WORK`, and the daemon's memory.
-fn measure_with(count: usize) -> ([f64; 6], String) {
-    let world = World::new();
+/// Also gives the time of the import.
+fn fill(world: &World, count: usize) -> (Repo<'_>, f64) {
     let repo = world.init("notes");
     generate::wide_tree(&repo, FILES);
     scratch::install(&repo);
@@ -60,14 +69,5 @@ fn measure_with(count: usize) -> ([f64; 6], String) {
     assert_eq!(repo.entries(), count as u64);
 
     repo.write(generate::file(0), "edited\n");
-    let mcp = &mut repo.mcp();
-    let times = [
-        import,
-        median(0..41, |n| tool(mcp, "recall_context", json!({"file": generate::file(n)}))),
-        median(0..21, |n| tool(mcp, "recall_context", json!({"file": format!("d0/e{}", n % 7)}))),
-        median(0..21, |_| tool(mcp, "recall_context", json!({"file": "d0/e7"}))),
-        median(0..41, |_| tool(mcp, "recall_context", json!({}))),
-        median(0..41, |n| tool(mcp, "search_memory", json!({"query": format!("topic{}", 100 + n)}))),
-    ];
-    (times, measure::daemon_memory(&world))
+    (repo, import)
 }

@@ -16,6 +16,7 @@ mod page;
 mod runs;
 mod scale;
 mod scratch;
+mod site;
 mod soak;
 mod speed;
 #[path = "../../tests/e2e/storm.rs"]
@@ -26,9 +27,11 @@ mod table;
 #[path = "../../tests/e2e/text.rs"]
 mod text;
 mod verdicts;
+mod visitor;
 mod vitals;
 #[path = "../../tests/e2e/worker.rs"]
 mod worker;
+mod year;
 
 use std::{env, process::ExitCode, time::Duration};
 
@@ -49,9 +52,10 @@ usage: cargo bench --bench hookctl -- MODE
   page [FEW MANY]      the page's views with 1,000 and 100,000 entries; needs what scripts/test sets up
   runs [COUNT]         the size of the state after 10,000 runs of one suite
   verdicts CLONE [N]   status and failures after 10,000 runs over 50 branches, and after a restart
+  year [WEEKS [keep]]  answers after a busy week and after 50; `keep` only lives them, for a profiler; Linux only
   sync [NOTES]         syncing beside plain git, with 10,000 shared notes
   storm [STEPS SEED]   ten clones that write, correct, erase and sync, with kills and outages
-  soak [MINUTES]       20 clients in 50 repositories for 20 minutes, with kills; Linux only
+  soak [MINS [steady]] 20 clients in 50 repositories for 20 minutes, with kills; `steady` ones stay one size; Linux only
 
 CLONE is any git repository. It is cloned to a scratch folder and left as it is.";
 
@@ -84,12 +88,16 @@ fn run(args: &[&str]) -> Option<ExitCode> {
         ["runs", count] => runs::run(count.parse().ok()?),
         ["verdicts", clone] => verdicts::run(clone, 10_000),
         ["verdicts", clone, runs] => verdicts::run(clone, runs.parse().ok()?),
+        ["year"] => year::run(50),
+        ["year", weeks] => year::run(weeks.parse().ok()?),
+        ["year", weeks, "keep"] => year::keep(weeks.parse().ok()?),
         ["sync"] => sync::run(10_000),
         ["sync", notes] => sync::run(notes.parse().ok()?),
         ["storm"] => sync::storm(60, 1),
         ["storm", steps, seed] => sync::storm(steps.parse().ok()?, seed.parse().ok()?),
-        ["soak"] => return Some(soak::run(50, 20, 20)),
-        ["soak", minutes] => return Some(soak::run(50, 20, minutes.parse().ok()?)),
+        ["soak"] => return Some(soak::run(50, 20, 20, false)),
+        ["soak", minutes] => return Some(soak::run(50, 20, minutes.parse().ok()?, false)),
+        ["soak", minutes, "steady"] => return Some(soak::run(50, 20, minutes.parse().ok()?, true)),
         _ => return None,
     }
     Some(ExitCode::SUCCESS)

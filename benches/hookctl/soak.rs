@@ -5,7 +5,7 @@ use std::{
     process::ExitCode,
     sync::{
         Mutex,
-        atomic::{AtomicUsize, Ordering::Relaxed},
+        atomic::{AtomicBool, AtomicUsize, Ordering::Relaxed},
     },
     thread,
     time::{Duration, Instant},
@@ -16,40 +16,34 @@ use rustix::process::Signal;
 use serde_json::json;
 
 use crate::{
-    fixture::{Mcp, World, answers::assert_agrees_with_git, eventually, signal},
+    fixture::{World, eventually, signal},
+    site::Site,
     table,
-    text::pytest,
+    visitor::Page,
     vitals,
-    worker::Worker,
 };
 
 const SAMPLES: u32 = 20;
 /// The daemon is killed in this many of the first intervals; the rest show whether one daemon levels off.
 const WITH_KILLS: u32 = 6;
 const KILLS_AN_INTERVAL: u32 = 3;
+/// One repository in this many has a teammate.
+const SYNCED: usize = 3;
 const PAUSE: Duration = Duration::from_millis(1500);
 const IDLE: Duration = Duration::from_secs(30);
-
-/// A repository, with what has been acknowledged there.
-struct Site<'a> {
-    worker: Worker<'a>,
-    notes: Vec<String>,
-    failed_runs: u64,
-}
 
 #[derive(Default)]
 struct Tally {
     steps: AtomicUsize,
     wrong: AtomicUsize,
+    page_answers: AtomicUsize,
+    are_kills_over: AtomicBool,
 }
 
-pub fn run(repos: usize, clients: usize, minutes: u64) -> ExitCode {
-    let world = World::new();
-    let site = |number: usize| {
-        let repo = world.repo(&format!("repo{number}"));
-        repo.ctl(&["install"]).ok();
-        Mutex::new(Site { worker: Worker::new(repo, number as u64), notes: Vec::new(), failed_runs: 0 })
-    };
+/// With `steady`, each repository's files and branches stay one size, so what goes on growing is the daemon's doing.
+pub fn run(repos: usize, clients: usize, minutes: u64, steady: bool) -> ExitCode {
+    let (world, team) = (World::new(), World::new());
+    let site = |number: usize| Mutex::new(Site::new(&world, number, (number % SYNCED == 0).then_some(&team), steady));
     let (sites, tally): (Vec<_>, _) = ((0..repos).map(site).collect(), Tally::default());
     let (length, started) = (Duration::from_secs(minutes * 60), Instant::now());
     vitals::start_table(&format!("{repos} repositories and {clients} clients"));
@@ -58,7 +52,9 @@ pub fn run(repos: usize, clients: usize, minutes: u64) -> ExitCode {
             let (world, sites, tally) = (&world, &sites, &tally);
             scope.spawn(move || client(world, sites, tally, Rng::with_seed(seed as u64), started + length));
         }
+        scope.spawn(|| watch(&world, repos, &tally, started + length));
         for sample in 1..=SAMPLES {
+            tally.are_kills_over.store(sample > WITH_KILLS, Relaxed);
             for left in (0..KILLS_AN_INTERVAL).rev() {
                 world.daemon().into_iter().filter(|_| sample <= WITH_KILLS).for_each(|pid| signal(pid, Signal::KILL));
                 let due = length / SAMPLES * sample - length / SAMPLES / KILLS_AN_INTERVAL * left;
@@ -81,7 +77,7 @@ fn client(world: &World, sites: &[Mutex<Site>], tally: &Tally, mut random: Rng, 
         mcp.repo = Some(world.root.join(format!("repo{number}")));
         let mut turn = sites[number].try_lock();
         let outcome = catch_unwind(AssertUnwindSafe(|| match &mut turn {
-            Ok(site) => site.step(mcp, &mut random),
+            Ok(site) => site.step(mcp, &mut random, !tally.are_kills_over.load(Relaxed)),
             // Another client is changing this repository, so there is no one right answer; asking must not spoil theirs.
             Err(_) => ["git_status", "git_diff", "git_log", "recall_context"].iter().for_each(|tool| {
                 let _ = mcp.attempt(tool, &json!({}));
@@ -94,40 +90,20 @@ fn client(world: &World, sites: &[Mutex<Site>], tally: &Tally, mut random: Rng, 
     }
 }
 
-impl Site<'_> {
-    fn step(&mut self, mcp: &mut Mcp, random: &mut Rng) {
-        let (action, file, repo) = (self.worker.act(), self.worker.file(&["--cached"]), &self.worker.repo);
-        assert_agrees_with_git(repo, mcp, file.clone(), &format!("{action} in {}", repo.path.display()));
-        let (note, files) = (format!("Note {}", random.u64(..)), Vec::from_iter(file.as_deref()));
-        match random.usize(..8) {
-            0 => {
-                mcp.call("remember", json!({"message": note, "files": files}));
-                self.notes.push(note);
+/// Someone who keeps the page open, and turns to another repository twice a minute.
+fn watch(world: &World, repos: usize, tally: &Tally, end: Instant) {
+    let mut page = Page::open(&world.at("repo0"));
+    for second in (0..).take_while(|_| Instant::now() < end) {
+        let is_daemon_safe = tally.are_kills_over.load(Relaxed);
+        match page.poll(&world.root.join(format!("repo{}", second / 30 % repos))) {
+            Ok(answered) => drop(tally.page_answers.fetch_add(answered, Relaxed)),
+            Err(error) if is_daemon_safe => {
+                table::line(&format!("The page got an error: {error}"));
+                tally.wrong.fetch_add(1, Relaxed);
             }
-            1 => {
-                repo.ctl(&[&["capture", "decision", "--message", &note, "--files"], &files[..]].concat()).ok();
-                self.notes.push(note);
-            }
-            2 | 3 => {
-                let fails = random.bool();
-                let log = pytest(&[("test_sum", if fails { "FAILED" } else { "PASSED" })]);
-                repo.ctl_with_input(&["run", "--", "cat"], log).ok();
-                self.failed_runs += u64::from(fails);
-            }
-            4 => drop(mcp.call("recall_context", json!({"file": file}))),
-            5 => drop(mcp.call("search_memory", json!({"query": "step note"}))),
-            6 => drop(mcp.call("locate", json!({"task": "lookup first"}))),
-            _ => drop(mcp.call("test_failures", json!({}))),
+            Err(_) => {}
         }
-    }
-
-    fn is_whole(&self) -> bool {
-        let repo = &self.worker.repo;
-        let (mut stored, mut sent) = (repo.search(&["--type", "decision", "--limit", "100000"]), self.notes.clone());
-        stored.sort();
-        sent.sort();
-        let failures = repo.json(&["failures", "--all"]);
-        stored == sent && failures["failures"][0]["count"].as_u64().unwrap_or(0) == self.failed_runs
+        thread::sleep(Duration::from_secs(1));
     }
 }
 
@@ -149,6 +125,9 @@ fn report(world: &World, sites: &[Site], tally: &Tally) -> ExitCode {
         ("Kills", (WITH_KILLS * KILLS_AN_INTERVAL).to_string()),
         ("Notes acknowledged", sites.iter().map(|site| site.notes.len()).sum::<usize>().to_string()),
         ("Failing runs acknowledged", sites.iter().map(|site| site.failed_runs).sum::<u64>().to_string()),
+        ("Requests typed", sites.iter().map(|site| site.requests.len()).sum::<usize>().to_string()),
+        ("Syncs", sites.iter().map(|site| site.syncs).sum::<usize>().to_string()),
+        ("Answers to the page", tally.page_answers.load(Relaxed).to_string()),
         ("Repositories with anything lost or doubled", damaged.to_string()),
         ("Processor time in 30 idle seconds", table::time(idle)),
     ] {

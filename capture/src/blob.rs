@@ -45,10 +45,14 @@ impl Mode {
 
 /// `kind` is `blob` or `tree`. Any `commit` of the repository shows which hash function it uses.
 pub fn object_id(kind: &str, bytes: &[u8], commit: Option<&CommitId>) -> ObjectId {
+    hash(kind, bytes, commit.is_some_and(|commit| commit.len() == 64))
+}
+
+pub fn hash(kind: &str, bytes: &[u8], is_sha256: bool) -> ObjectId {
     let header = format!("{kind} {}\0", bytes.len());
-    match commit.map(|commit| commit.len()) {
-        Some(64) => hex::encode(Sha256::new().chain_update(header).chain_update(bytes).finalize()).into(),
-        _ => hex::encode(Sha1::new().chain_update(header).chain_update(bytes).finalize()).into(),
+    match is_sha256 {
+        true => hex::encode(Sha256::new().chain_update(header).chain_update(bytes).finalize()).into(),
+        false => hex::encode(Sha1::new().chain_update(header).chain_update(bytes).finalize()).into(),
     }
 }
 

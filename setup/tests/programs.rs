@@ -72,6 +72,16 @@ fn links_are_of_no_use_if_they_lead_elsewhere_are_too_few_or_will_go_themselves(
 }
 
 #[test]
+fn a_lasting_folder_wins_over_a_link_to_one_of_its_programs() {
+    with_versions(|root, _| {
+        let folder = root.join(".cargo/bin");
+        fill(&folder, "");
+        symlink(folder.join("hookctl"), root.join("hookctl")).unwrap();
+        assert_eq!(locate(root, &folder, root.join("hookctl"), root), Lasting(programs_in(&folder)));
+    });
+}
+
+#[test]
 fn homebrews_links_are_found_without_path() {
     with_versions(|root, _| {
         let keg = root.join("brew/Cellar/hookctl/0.2.0/bin");

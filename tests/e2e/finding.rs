@@ -126,3 +126,28 @@ fn locate_names_definitions_as_they_are_now() {
     assert_eq!((&answer["files"][0]["path"], &answer["symbols"]), (&json!("src/cart.js"), &json!([])));
     assert_has(&repo.ctl_with_input(&["locate", "-"], " \n").refused(), &["empty"]);
 }
+
+#[test]
+fn search_among_many_notes_still_finds_the_old_ones_that_matter() {
+    let world = World::new();
+    let repo = world.repo("shop");
+    let old = ["Retry the walrus", "Retry on a timeout of the cache", "Retry, says the first agent"];
+    let entry = |n: usize| {
+        let usual = format!("Retry number {n} of the {}", ["timeout", "cache", "queue", "timeout", "cache"][n % 5]);
+        json!({
+            "id": format!("{:032x}", n + 1), "type": "decision", "message": old.get(n).map_or(&*usual, |it| it),
+            "agent": if n == 2 { "first" } else { "later" }, "created_at": "2025-01-01T00:00:00Z", "files": [],
+        })
+    };
+    let entries = Vec::from_iter((0..1500).map(entry));
+    repo.write("../notes.json", json!({"format": "hookctl-export", "version": 1, "entries": entries}).to_string());
+    repo.ctl(&["import", "../notes.json"]).ok();
+    // The rare word counts beside one that every note has, and beside two that most notes have one of.
+    for query in ["retry walrus", "walrus timeout cache"] {
+        let found = repo.search(&[query]);
+        assert!(found[..2].contains(&old[0].to_owned()) && found.len() == 10, "{query}: {found:?}");
+    }
+    assert_eq!(repo.search(&["timeout cache"])[0], old[1]);
+    assert_eq!(repo.search(&["retry", "--agent", "first"]), [old[2]]);
+    assert_eq!(repo.search(&["retry", "--limit", "2000"]).len(), 1500);
+}

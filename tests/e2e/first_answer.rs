@@ -10,10 +10,10 @@ use serde_json::json;
 use crate::{
     fixture::{
         Mcp, Repo, World,
-        answers::{assert_agrees_with_git, git_status, our_status},
+        answers::{assert_agrees_with_git, git_status, our_log, our_status},
         eventually,
     },
-    text::source,
+    text::{assert_has, source},
 };
 
 /// Each change is followed at once by a comparison, the `index` lines of the patch included.
@@ -100,6 +100,74 @@ fn files_that_come_and_go() {
         change();
         assert_eq!(our_status(mcp), git_status(&repo), "change {number}");
     }
+}
+
+#[test]
+fn files_whose_place_in_the_index_is_not_plain() {
+    let world = World::new();
+    let repo = world.repo("shop");
+    let paged = "int main()\x0c\n".to_owned() + &" step();\n".repeat(9);
+    repo.commit("Add", &[("assumed", "a\n"), ("mode", "a\n"), ("paged.c", &paged), ("f", "a\n"), ("far/y", "a\n")]);
+    let (git, remove) = (|args: &[&str]| drop(repo.git(args)), |name| fs::remove_file(repo.path.join(name)).unwrap());
+    agrees_after_each(
+        &repo,
+        &[
+            &|| repo.write("paged.c", paged.clone() + " last();\n"),
+            &|| repo.write("assumed", "staged\n"),
+            &|| git(&["add", "assumed"]),
+            &|| git(&["update-index", "--assume-unchanged", "assumed"]),
+            &|| repo.write("assumed", "hidden\n"),
+            &|| git(&["config", "core.fileMode", "off"]),
+            &|| git(&["update-index", "--chmod=+x", "mode"]),
+            &|| repo.write("mode", "b\n"),
+            &|| repo.write("intended", "a\n"),
+            &|| git(&["add", "-N", "intended"]),
+            &|| remove("intended"),
+            &|| repo.write("intended", "b\n"),
+            &|| git(&["add", "intended"]),
+            &|| git(&["sparse-checkout", "set", "near"]),
+            &|| repo.write("far/y", "b\n"),
+            &|| remove("far/y"),
+        ],
+    );
+    let mcp = &mut repo.mcp();
+    remove("f");
+    fs::create_dir(repo.path.join("f")).unwrap();
+    our_status(mcp);
+    repo.write("f/inside", "a\n");
+    assert_eq!(our_status(mcp), git_status(&repo));
+    assert_has(&mcp.call("git_diff", json!({})), &["? f/inside +1"]);
+}
+
+#[test]
+fn a_log_ends_where_a_shallow_fetch_cut_it() {
+    let world = World::new();
+    let upstream = world.repo("upstream");
+    world.at("").git(&["clone", "-q", &format!("file://{}", upstream.path.display()), "shop"]);
+    let repo = world.at("shop");
+    repo.install();
+    let (mcp, tip) = (&mut repo.mcp(), upstream.commit("Later", &[("a.txt", "a\n")]));
+    repo.git(&["fetch", "-q", "--depth=1"]);
+    our_log(mcp, json!({}));
+    assert_eq!(our_log(mcp, json!({"ref": "origin/main"})), [&tip[..7]]);
+}
+
+#[test]
+fn a_request_does_not_wait_for_work_that_is_outdated() {
+    let world = World::new();
+    let (repo, started) = (world.repo("shop"), world.root.join("started"));
+    repo.commit("Add", &[("large.bin", "a\n")]);
+    repo.write(".git/info/attributes", "large.bin filter=slow\n");
+    let filter = format!("read line; test $line != b || {{ touch {}; sleep 600; }}; echo $line", started.display());
+    repo.git(&["config", "--global", "filter.slow.clean", &filter]);
+    let mcp = &mut repo.mcp();
+    our_status(mcp);
+    if is_watching(&world) {
+        repo.write("large.bin", "b\n");
+        eventually("the filter is at work", || started.exists());
+    }
+    fs::remove_file(repo.path.join("large.bin")).unwrap();
+    assert_eq!(our_status(mcp), ["## main", " D large.bin"]);
 }
 
 #[test]

@@ -77,3 +77,20 @@ fn a_backup_of_commits_that_are_being_squashed_is_no_obstacle() {
     repo.git(&["reset", "-q", "--soft", "main"]);
     assert_is_here_and_can_be_fixed(&repo, "total = 42\n");
 }
+
+#[test]
+fn a_fix_that_came_by_the_spool_has_its_patch() {
+    let world = World::new();
+    let repo = shop(&world);
+    suite(&repo, "PASSED");
+    world.without_daemon(|| {
+        for (text, result) in [(BROKEN, "FAILED"), ("total = 42\n", "PASSED")] {
+            repo.write("shop.py", text);
+            let log = crate::text::pytest(&[("test_sum", result)]);
+            repo.ctl_with_input(&["capture", "test", "--command", "pytest -v"], log).ok();
+        }
+    });
+    let fixed = failure(&repo);
+    assert_eq!((&fixed["state"], &fixed["fix"]["files"]), (&json!("fixed"), &json!(["shop.py"])));
+    crate::text::assert_has(fixed["fix"]["patch"].as_str().unwrap(), &["-total = None", "+total = 42"]);
+}

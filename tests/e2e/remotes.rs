@@ -176,3 +176,44 @@ fn the_daemon_syncs_after_a_push_or_fetch_and_never_prompts() {
     assert_lacks(&two.ctl(&["sync", "--no-auto"]).ok(), &["can't reach"]);
     assert_eq!(sync_health(&two)["auto"], false);
 }
+
+#[test]
+fn another_address_is_asked_about_with_all_that_would_go_there() {
+    let team = Team::new(&[]).with(1, &[]);
+    let (one, origin) = (team.member(0), team.origin().path.display().to_string());
+    one.note("First", &[]);
+    team.sync(&[0]);
+    assert_eq!(one.ctl(&["sync", "--dry-run"]).ok(), "Nothing would be sent.\n");
+    let fork = one.world.path("fork.git");
+    one.git(&["clone", "-q", "--bare", &origin, &fork]);
+
+    let rewrite = format!("url.{fork}.insteadOf");
+    one.git(&["config", &rewrite, &format!("file://{origin}")]);
+    assert_has(&one.ctl(&["sync", "--dry-run"]).ok(), &["Would send 1 note to", "fork.git", "First"]);
+    assert_has(&one.ctl(&["sync"]).refused(), &["fork.git hasn't been confirmed"]);
+    one.git(&["config", "--unset", &rewrite]);
+
+    one.git(&["remote", "set-url", "--push", "origin", &fork]);
+    assert_eq!(one.ctl(&["sync", "--yes"]).ok(), "Sent 1 note to origin.\n");
+    one.note("Second", &[]);
+    assert_eq!(one.ctl(&["sync"]).ok(), "Sent 1 note to origin.\n");
+    assert_eq!(one.ctl(&["sync"]).ok(), "Up to date with origin.\n");
+    assert_lacks(&team.everything_shared(), &["Second"]);
+
+    one.git(&["remote", "set-url", "--push", "--add", "origin", &origin]);
+    assert_has(&one.ctl(&["sync", "--yes"]).refused(), &["pushes to several addresses", "hookctl.remote"]);
+}
+
+#[test]
+fn a_note_whose_push_was_refused_can_still_be_kept_private() {
+    let team = Team::new(&[]).with(1, &[]);
+    let (one, hook) = (team.member(0), script(&team.origin(), "hooks/pre-receive", "exit 1"));
+    one.note("Second thoughts", &[]);
+    one.ctl(&["sync", "--yes"]).refused();
+    let capture = |flags: &[&str]| one.ctl(&[&["capture", "decision", "--message", "Second thoughts"], flags].concat());
+    assert_has(&capture(&["--private"]).ok(), &["an earlier sync tried to send"]);
+    assert_has(&capture(&[]).ok(), &["it is private"]);
+    fs::remove_file(hook).unwrap();
+    team.sync(&[0]);
+    assert_lacks(&team.everything_shared(), &["Second thoughts"]);
+}

@@ -202,6 +202,30 @@ fn past_the_watch_limit_answers_stay_true_and_other_repositories_watched() {
 }
 
 #[test]
+fn a_flood_of_events_ends_the_watches_until_the_next_request() {
+    let world = World::new();
+    let repo = world.repo("shop");
+    let mut daemon = world.start_daemon_after(&["sh"], "unset HOOKCTL_NO_WATCH");
+    let (mcp, descriptors) = (&mut repo.mcp(), format!("/proc/{}/fd", daemon.id()));
+    let is_watching = || {
+        let mut open = fs::read_dir(&descriptors).unwrap().filter_map(|it| fs::read_link(it.ok()?.path()).ok());
+        open.any(|it| it.to_string_lossy().contains("inotify"))
+    };
+    our_status(mcp);
+    assert!(is_watching());
+    let locks = [".git/a.lock", ".git/b.lock"].map(|name| fs::File::create(repo.path.join(name)).unwrap());
+    eventually("the watches end", || {
+        locks.iter().cycle().take(10_000).for_each(|lock| lock.set_len(0).unwrap());
+        !is_watching()
+    });
+    repo.write("README.md", "edited\n");
+    assert_eq!(our_status(mcp), ["## main", " M README.md"]);
+    assert!(is_watching());
+    world.stop_daemon();
+    daemon.wait().unwrap();
+}
+
+#[test]
 fn an_edit_lost_in_an_overflow_is_in_the_next_answer() {
     let world = World::new();
     let repo = world.repo("shop");

@@ -170,6 +170,38 @@ fn an_author_erases_everywhere_and_anyone_else_hides() {
 }
 
 #[test]
+fn an_author_with_a_new_name_still_erases_and_the_nameless_are_not_one_person() {
+    let team = Team::new(&[]).with(3, &[]);
+    (1..3).for_each(|member| drop(team.member(member).git(&["config", "--global", "--unset", "user.name"])));
+    let [named, nameless] =
+        [(0, "By name"), (1, "By nobody")].map(|(member, text)| team.member(member).note(text, &[]));
+    team.sync(&[0, 1, 2]);
+    team.member(0).git(&["config", "user.name", "Dev Zero"]);
+    assert_has(&team.member(0).ctl(&["forget", &named]).ok(), &["erases it for the team"]);
+    assert_has(&team.member(2).ctl(&["forget", &nameless]).ok(), &["hides it for the team"]);
+    assert_has(&team.member(2).ctl(&["restore", &nameless[..10]]).refused(), &["still hold the text"]);
+    assert_has(&team.member(1).ctl(&["forget", &nameless]).ok(), &["erases it for the team"]);
+}
+
+#[test]
+fn neither_an_old_export_nor_a_private_twin_hides_a_note_for_the_team() {
+    let team = Team::new(&[]).with(2, &[]);
+    let (one, export) = (team.member(0), team.members[0].path("export.json"));
+    let restored = one.note("Restored", &[]);
+    hide(&one, &restored);
+    team.sync(&[0]);
+    one.ctl(&["export", "--format", "json", "--output", &export]).ok();
+    one.ctl(&["restore", &restored]).ok();
+    let private = one.note("Twin", &["--private"]);
+    team.member(1).note("Twin", &[]);
+    team.sync(&[1, 0]);
+    one.ctl(&["import", &export]).ok();
+    one.ctl(&["forget", &private]).ok();
+    team.sync(&[0, 1]);
+    assert_eq!(decisions(&team.member(1)), ["Restored", "Twin"]);
+}
+
+#[test]
 fn a_note_without_an_author_belongs_to_whoever_first_syncs_it() {
     let team = Team::new(&[]).with(2, &[]);
     let entry = json!({

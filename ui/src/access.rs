@@ -131,7 +131,7 @@ mod tests {
     #[test]
     fn the_cookie_opens_the_files_and_only_the_token_opens_memory() {
         let door = Door::new(4000).unwrap();
-        let cookie = format!("theirs=é; {}", door.cookie().split(';').next().unwrap());
+        let cookie = format!("theirs=1; {}", door.cookie().split(';').next().unwrap());
         assert_eq!(access(&door, "/", &[]), Access::None);
         assert_eq!(access(&door, &format!("/notes?a=b&token={}", door.token), &[]), Access::Entering);
         assert_eq!(access(&door, "/", &[("cookie", &cookie)]), Access::Files);

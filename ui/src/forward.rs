@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use hookctl_wire::{
     Error, Home, Kind, Result,
     client::{Absence, Connection, PATIENCE},
-    message::{self, Call, Format, Reply},
+    message::{Call, Format},
     op::Op,
     view::View,
 };
@@ -72,18 +72,10 @@ impl Daemon {
         is_abandoned: impl Fn() -> bool,
     ) -> Result<String> {
         let (repo, is_text) = (repo.unwrap_or_else(|| self.folder.clone()), matches!(op, Op::Tool { .. }));
-        let mut stream = self.connect(start || *effect == Effect::Changes)?.stream;
         let call = Call { cwd: repo.clone(), repo, format: Format::Json, op };
-        message::send(stream.get_mut(), &call).map_err(Absence::from)?;
-        loop {
-            match message::receive(&mut stream).map_err(Absence::from)? {
-                Reply::Working(_) if is_abandoned() => return Err(Error::failed("the page has moved on")),
-                Reply::Working(_) => {}
-                Reply::Done(output) if is_text => return Ok(json!({"text": output.text}).to_string()),
-                Reply::Done(output) => return Ok(output.text),
-                Reply::Failed(error) => return Err(error),
-            }
-        }
+        let go_on = |_| if is_abandoned() { Err(Error::failed("the page has moved on")) } else { Ok(()) };
+        let output = self.connect(start || *effect == Effect::Changes)?.call_while(&call, go_on)?;
+        Ok(if is_text { json!({"text": output.text}).to_string() } else { output.text })
     }
 
     /// An open page reads all the time, and would otherwise undo every `hookctl daemon stop`.

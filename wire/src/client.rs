@@ -116,7 +116,15 @@ impl Connection {
         }
     }
 
-    pub fn call(mut self, call: &Call, mut on_progress: impl FnMut(Progress)) -> Result<Output> {
+    pub fn call(self, call: &Call, mut on_progress: impl FnMut(Progress)) -> Result<Output> {
+        self.call_while(call, |progress| {
+            progress.into_iter().for_each(&mut on_progress);
+            Ok(())
+        })
+    }
+
+    /// `go_on` hears each sign of life, and cancels the request with an error.
+    pub fn call_while(mut self, call: &Call, mut go_on: impl FnMut(Option<Progress>) -> Result<()>) -> Result<Output> {
         let line = message::encode(call).map_err(|error| {
             Error::invalid(format!("the request can't be sent: {error}"))
                 .hint("Use a folder whose name is valid UTF-8.")
@@ -124,7 +132,7 @@ impl Connection {
         io::Write::write_all(self.stream.get_mut(), &line).map_err(Absence::from)?;
         loop {
             match message::receive(&mut self.stream).map_err(Absence::from)? {
-                Reply::Working(progress) => progress.into_iter().for_each(&mut on_progress),
+                Reply::Working(progress) => go_on(progress)?,
                 Reply::Done(output) => return Ok(output),
                 Reply::Failed(error) => return Err(error),
             }

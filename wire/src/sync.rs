@@ -11,8 +11,8 @@ use crate::Error;
 pub enum Step {
     /// Gives a [`Survey`].
     Survey,
-    /// Gives an [`Outbox`], and changes nothing.
-    List,
+    /// Gives an [`Outbox`], and changes nothing. `afresh` is for another ref than the last sync's, which may be empty.
+    List { afresh: bool },
     /// Merges this commit of the mirror, or the lack of a ref. With `send`, it then commits our news on top. Gives an
     /// [`Exchange`].
     Exchange { tip: Option<String>, send: bool },
@@ -28,9 +28,18 @@ pub struct Destination {
     pub url: String,
 }
 
+impl Destination {
+    /// Tells one ref from any other.
+    pub fn place(&self) -> String {
+        format!("{} {}", self.url, self.reference)
+    }
+}
+
 #[derive(Debug, Serialize, Deserialize)]
 pub struct Survey {
     pub destination: Destination,
+    /// What git is to read the ref from. It may hold credentials.
+    pub source: String,
     /// The repository's, in the state folder.
     pub folder: PathBuf,
     pub object_format: String,
@@ -99,6 +108,8 @@ pub struct Exchange {
     #[serde(flatten)]
     pub intake: Intake,
     pub sent: Tally,
+    /// The notes that stay here, being past the limits of the ref.
+    pub oversized: Vec<String>,
     /// To be pushed.
     pub commit: Option<String>,
 }

@@ -66,15 +66,24 @@ impl Layout {
     /// Every work tree of this repository that exists, the main one first.
     pub fn worktrees(&self) -> Vec<Self> {
         let main = if self.git_dir == self.common_dir { Some(&*self.root) } else { self.common_dir.parent() };
+        let main = main.and_then(Self::at).filter(|tree| tree.common_dir == self.common_dir);
+        main.into_iter().chain(self.linked_worktrees()).collect()
+    }
+
+    pub fn linked_worktrees(&self) -> impl Iterator<Item = Self> {
         let linked = fs::read_dir(self.common_dir.join("worktrees")).into_iter().flatten().flatten();
         let linked = linked.filter_map(|entry| Self::at(pointed_at(&entry.path().join("gitdir"), "").ok()?.parent()?));
-        main.and_then(Self::at).into_iter().chain(linked).filter(|tree| tree.common_dir == self.common_dir).collect()
+        linked.filter(|tree| tree.common_dir == self.common_dir)
+    }
+
+    /// The folder of a rebase, or of `git am`, that is under way.
+    pub fn rebase_folder(&self) -> Option<PathBuf> {
+        ["rebase-merge", "rebase-apply"].map(|name| self.git_dir.join(name)).into_iter().find(|folder| folder.exists())
     }
 
     /// The branch that a rebase in progress will move, while HEAD is detached.
     pub fn branch_being_rebased(&self) -> Option<String> {
-        let read = |folder: &str| fs::read_to_string(self.git_dir.join(folder).join("head-name")).ok();
-        let name = read("rebase-merge").or_else(|| read("rebase-apply"))?;
+        let name = fs::read_to_string(self.rebase_folder()?.join("head-name")).ok()?;
         name.trim_end().strip_prefix("refs/heads/").map(str::to_owned)
     }
 }

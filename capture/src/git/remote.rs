@@ -10,7 +10,10 @@ use std::{
     time::Duration,
 };
 
-use hookctl_wire::{Error, Result, platform, sync::Destination};
+use hookctl_wire::{
+    Error, Result, platform,
+    sync::{Destination, Survey},
+};
 
 use super::{Cancel, Git, Running, command::INHERITED, fields, text};
 use crate::redact::redact;
@@ -53,20 +56,26 @@ pub struct Remote<'a> {
     root: &'a Path,
     mirror: PathBuf,
     destination: &'a Destination,
+    source: &'a str,
     attendance: Attendance,
     borrowed: OnceCell<Vec<(OsString, OsString)>>,
 }
 
 impl<'a> Remote<'a> {
     /// `root` is the user's work tree, and `mirror` the bare repository that is fetched into and pushed from.
-    pub fn new(root: &'a Path, mirror: PathBuf, destination: &'a Destination, attendance: Attendance) -> Self {
-        Self { root, mirror, destination, attendance, borrowed: OnceCell::new() }
+    pub fn new(
+        root: &'a Path,
+        mirror: PathBuf,
+        Survey { destination, source, .. }: &'a Survey,
+        attendance: Attendance,
+    ) -> Self {
+        Self { root, mirror, destination, source, attendance, borrowed: OnceCell::new() }
     }
 
     /// `None` if the remote has no such ref.
     pub fn tip(&self) -> Result<Option<String>> {
-        let Destination { remote, reference, .. } = self.destination;
-        let listing = self.run(self.git().args(["ls-remote", remote, reference]))?;
+        let reference = &self.destination.reference;
+        let listing = self.run(self.git().args(["ls-remote", "--", self.source, reference]))?;
         let is_ours = |line: &str| Some(line.strip_suffix(reference.as_str())?.strip_suffix('\t')?.to_owned());
         Ok(text(&listing).lines().find_map(is_ours))
     }
@@ -75,7 +84,7 @@ impl<'a> Remote<'a> {
     pub fn fetch(&self, only_tip: bool) -> Result<()> {
         let mut git = self.in_mirror()?;
         git.args(["fetch", "--quiet", "--no-tags", "--no-prune", "--no-recurse-submodules", "--refmap="]);
-        git.args(only_tip.then_some("--depth=1")).args([&self.destination.remote, &self.destination.reference]);
+        git.args(only_tip.then_some("--depth=1")).args(["--", self.source, &self.destination.reference]);
         self.run(&mut git).map(drop)
     }
 

@@ -52,8 +52,28 @@ impl Settings {
         self.get(key).map(|value| expand(&self.root, value.as_bytes()))
     }
 
+    pub fn all(&self, key: &str) -> Vec<String> {
+        self.settings
+            .iter()
+            .filter(|setting| setting.key == key.as_bytes())
+            .map(|setting| text(&setting.value))
+            .collect()
+    }
+
+    fn flag(&self, key: &str) -> Option<bool> {
+        self.get(key).map(|value| !["false", "no", "off", "0", ""].contains(&&*value.to_lowercase()))
+    }
+
     pub fn is_on(&self, key: &str) -> bool {
-        self.get(key).is_some_and(|value| !["false", "no", "off", "0", ""].contains(&&*value.to_lowercase()))
+        self.flag(key) == Some(true)
+    }
+
+    pub fn believes_executable_bit(&self) -> bool {
+        self.flag("core.filemode") != Some(false)
+    }
+
+    pub fn object_format(&self) -> String {
+        self.get("extensions.objectformat").unwrap_or_else(|| "sha1".into())
     }
 
     pub fn has_any_of(&self, section: &str) -> bool {

@@ -5,7 +5,7 @@ mod state;
 
 use std::{fs, path::Path, time::SystemTime};
 
-use hookctl_wire::{Error, Result, sync::Destination};
+use hookctl_wire::{Error, Result, sync::Destination, text::clean};
 
 pub use self::{
     mirror::Mirror,
@@ -13,27 +13,52 @@ pub use self::{
 };
 use crate::{
     digest,
-    git::{Layout, Settings},
+    git::{Git, Layout, Settings, text},
     redact::redact,
 };
 
 pub const DEFAULT_REF: &str = "refs/hookctl/memory";
 
-pub fn destination(settings: &Settings) -> Result<Destination> {
-    let remote = settings.get("hookctl.remote").unwrap_or_else(|| "origin".into());
+/// A remote's name, or an address.
+pub fn remote(settings: &Settings) -> String {
+    settings.get("hookctl.remote").unwrap_or_else(|| "origin".into())
+}
+
+pub fn reference(settings: &Settings) -> Result<String> {
     let reference = settings.get("hookctl.ref").unwrap_or_else(|| DEFAULT_REF.into());
     let is_odd = |c: char| c.is_whitespace() || c.is_control() || ":*?[^~\\".contains(c);
     if !reference.starts_with("refs/") || reference.split('/').count() < 3 || reference.contains(is_odd) {
         return Err(Error::invalid(format!("hookctl.ref is {reference:?}, which is not the whole name of a ref"))
             .hint("Set one like this: `git config hookctl.ref refs/heads/hookctl-memory`."));
     }
-    let url = ["pushurl", "url"].iter().find_map(|key| settings.get(&format!("remote.{remote}.{key}")));
-    let url = url.or_else(|| remote.contains([':', '/']).then(|| remote.clone()));
-    let url = url.filter(|_| !remote.starts_with('-')).ok_or_else(|| {
-        Error::invalid(format!("this repository has no remote {remote:?} to sync through"))
-            .hint("Add it with `git remote add`, or name another with `git config hookctl.remote NAME`.")
-    })?;
-    Ok(Destination { remote, reference, url: without_credentials(&url) })
+    Ok(reference)
+}
+
+/// What the ref is read from. That must be where it is pushed to, which for a fork isn't where the code comes from.
+pub fn source(settings: &Settings) -> String {
+    settings.get(&format!("remote.{}.pushurl", remote(settings))).unwrap_or_else(|| remote(settings))
+}
+
+/// The one address that a push reaches, after any rewrite: it is what the user agrees to.
+pub fn destination(settings: &Settings, git: &Git) -> Result<Destination> {
+    let (remote, reference) = (remote(settings), reference(settings)?);
+    let named = ["pushurl", "url"].map(|key| settings.all(&format!("remote.{remote}.{key}")));
+    let named = named.into_iter().find(|urls| !urls.is_empty());
+    if remote.starts_with('-') || (named.is_none() && !remote.contains([':', '/'])) {
+        return Err(Error::invalid(format!("this repository has no remote {remote:?} to sync through"))
+            .hint("Add it with `git remote add`, or name another with `git config hookctl.remote NAME`."));
+    }
+    let ask = |words: &[&str]| git.output(words).map(|urls| text(&urls).lines().map(str::to_owned).collect());
+    let urls = match (named, settings.has_any_of("url.")) {
+        (named, false) => named.unwrap_or_else(|| vec![remote.clone()]),
+        (Some(_), true) => ask(&["remote", "get-url", "--push", "--all", &remote])?,
+        (None, true) => ask(&["ls-remote", "--get-url", &remote])?,
+    };
+    match &Vec::from_iter(urls.iter().map(|url| without_credentials(url)))[..] {
+        [url] => Ok(Destination { remote, reference, url: url.clone() }),
+        urls => Err(Error::invalid(format!("{remote:?} pushes to several addresses: {}", clean(&urls.join(", "))))
+            .hint("Nothing was sent. Name the one for the team's memory with `git config hookctl.remote ADDRESS`.")),
+    }
 }
 
 pub fn without_credentials(url: &str) -> String {

@@ -83,6 +83,8 @@ pub struct Attempt {
     pub at: Option<Timestamp>,
     pub error: Option<Error>,
     pub last_success: Option<Timestamp>,
+    /// The [`Destination::place`] of that success.
+    pub place: Option<String>,
     /// The repository's [`traffic`](super::traffic) when it began.
     pub traffic: String,
 }
@@ -95,10 +97,13 @@ impl Attempt {
     }
 
     /// Not flushed: it isn't worth the wait. The caller holds the repository's sync lock.
-    pub fn record(folder: &Path, traffic: String, error: Option<Error>) -> Result<()> {
+    pub fn record(folder: &Path, traffic: String, reached: Result<&str, &Error>) -> Result<()> {
         let at = Some(Timestamp::now());
-        let last_success = if error.is_none() { at } else { Self::read(folder).last_success };
-        let (file, json) = (folder.join(Self::FILE), serde_json::to_vec(&Self { at, error, last_success, traffic })?);
+        let attempt = match reached {
+            Ok(place) => Self { at, traffic, error: None, last_success: at, place: Some(place.to_owned()) },
+            Err(error) => Self { at, traffic, error: Some(error.clone()), ..Self::read(folder) },
+        };
+        let (file, json) = (folder.join(Self::FILE), serde_json::to_vec(&attempt)?);
         let new = file.with_extension("new");
         fs::write(&new, json).and_then(|()| fs::rename(new, &file)).map_err(|error| Error::file("write", &file, error))
     }

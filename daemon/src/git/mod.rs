@@ -5,6 +5,7 @@ pub mod log;
 pub mod objects;
 pub mod odb;
 pub mod patch;
+pub mod plumbing;
 pub mod quote;
 pub mod refs;
 pub mod stamps;

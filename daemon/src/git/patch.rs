@@ -6,10 +6,10 @@ use std::{
     io::{BufRead, BufReader},
 };
 
-use hookctl_capture::git::{self, Git, Running, literal, text};
+use hookctl_capture::git::{Git, Running, literal, text};
 use hookctl_wire::{Result, platform};
 
-use super::{field, next_field, objects, quote, untracked::Untracked};
+use super::{field, next_field, objects, plumbing, quote, untracked::Untracked};
 use crate::{
     cache::Key,
     page::{Pager, Pieces},
@@ -269,11 +269,8 @@ impl Patch<'_> {
         if files.is_empty() || self.known.generated.is_some() {
             return Ok(self.known.generated.clone().unwrap_or_default());
         }
-        let input = files.iter().flat_map(|file| file.path.iter().copied().chain([0])).collect();
-        let output = self.git.feed(["check-attr", "-z", "--stdin", "linguist-generated"], input)?.output()?;
-        let fields: Vec<_> = git::fields(&output).collect();
-        let specified = fields.as_chunks().0.iter().filter(|[_, _, value]| *value != b"unspecified");
-        Ok(specified.map(|[path, _, value]| (path.to_vec(), matches!(*value, b"set" | b"true"))).collect())
+        let values = plumbing::attributes(self.git, ["linguist-generated"], files.iter().map(|file| &file.path[..]))?;
+        Ok(files.iter().zip(values).filter_map(|(file, [value])| Some((file.path.clone(), value?))).collect())
     }
 }
 

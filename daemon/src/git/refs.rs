@@ -30,6 +30,8 @@ pub struct Refs {
     pub grafts: String,
     /// Whether some commit has other parents or words than its object says. A shallow boundary aside.
     pub has_replacements: bool,
+    /// The commits whose parents git doesn't go on to.
+    pub shallow: Vec<CommitId>,
 }
 
 impl Refs {
@@ -40,8 +42,9 @@ impl Refs {
         for (hash, name) in text(&listing).lines().filter_map(|line| line.split_once(' ')) {
             refs.tips.insert(name.trim_end_matches("^{}").to_owned(), hash.into());
         }
-        let mut grafts =
-            ["shallow", "info/grafts"].map(|file| fs::read(layout.common_dir.join(file)).unwrap_or_default()).concat();
+        let files = ["shallow", "info/grafts"].map(|file| fs::read(layout.common_dir.join(file)).unwrap_or_default());
+        refs.shallow = text(&files[0]).lines().map(CommitId::from).collect();
+        let mut grafts = files.concat();
         for (name, hash) in &refs.tips {
             let shown = match name.splitn(3, '/').collect::<Vec<_>>()[..] {
                 [_, "heads" | "remotes", branch] => branch.to_owned(),
@@ -136,6 +139,12 @@ impl Refs {
             let local = full.strip_prefix("refs/heads/");
             is_named(local.or_else(remote)?).then_some((tip, local.is_none()))
         })
+    }
+
+    /// The local ones by their names, and the remote ones by their full names.
+    pub fn branch_tips(&self) -> impl Iterator<Item = (&str, &CommitId)> {
+        let remote = self.tips.range("refs/remotes/".to_owned().."refs/remotes0".to_owned());
+        self.local_branches().chain(remote.map(|(name, tip)| (name.as_str(), tip)))
     }
 
     pub fn local_branches(&self) -> impl Iterator<Item = (&str, &CommitId)> {

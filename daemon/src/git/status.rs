@@ -105,7 +105,7 @@ pub fn in_progress(layout: &Layout, git: &Git) -> Result<Vec<String>> {
     let mut operations = Vec::new();
     if has("rebase-apply/applying") {
         operations.push("git am".to_owned());
-    } else if has("rebase-merge") || has("rebase-apply") {
+    } else if layout.rebase_folder().is_some() {
         operations.push(layout.branch_being_rebased().map_or("rebase".into(), |branch| format!("rebase of {branch}")));
     }
     let others = [

@@ -47,6 +47,9 @@ impl History {
             if let Some(id) = self.id(&next)? {
                 return Ok(Some((commits, id)));
             }
+            if look.refs()?.shallow.contains(&next) {
+                break;
+            }
             let odb = match &mut odb {
                 Some(odb) => odb,
                 none => none.insert(Odb::open(look.layout(), Some(&next))?),

@@ -53,6 +53,11 @@ impl Content {
         Self::new(commit.clone(), edits.collect(), snapshot.exact)
     }
 
+    /// Contents that are alike share one of these.
+    pub fn names(&self) -> impl Iterator<Item = &str> {
+        [self.id.as_str()].into_iter().chain(self.tree.as_deref())
+    }
+
     pub fn is_clean(&self) -> bool {
         self.edits.is_empty()
     }

@@ -6,6 +6,7 @@ use foldhash::HashMap;
 use hookctl_capture::{CommitId, ContentId, FailureId, RepoPath, RunId, order::Order};
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
+use xxhash_rust::xxh3::{xxh3_64, xxh3_128_with_seed};
 
 use super::{
     content::Content,
@@ -63,21 +64,30 @@ pub struct Sighting {
     pub at: usize,
 }
 
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub struct Facts {
     /// By worktree, and within each in its order.
     pub runs: Vec<Arc<Run>>,
     pub remarks: Arc<Remarks>,
     pub fixes: Arc<Fixes>,
     pub sightings: BTreeMap<FailureId, Vec<Sighting>>,
-    /// By the content's id, and by its tree's.
-    by_content: HashMap<String, Vec<usize>>,
+    /// Sorted: a hash of each name of each run's content, and the run.
+    by_content: Vec<(u64, usize)>,
     by_branch: HashMap<Option<String>, Vec<usize>>,
 }
 
 /// Each failure's are in the order in which they became known here.
 pub type Remarks = BTreeMap<FailureId, Vec<Remark>>;
-pub type Fixes = HashMap<(ContentId, ContentId), Fix>;
+/// By [`fix_key`].
+pub type Fixes = HashMap<u128, Arc<Fix>>;
+
+pub fn fix_key(failing: &ContentId, passing: &ContentId) -> u128 {
+    xxh3_128_with_seed(passing.as_bytes(), xxh3_64(failing.as_bytes()))
+}
+
+fn hashes(content: &Content) -> impl Iterator<Item = u64> {
+    content.names().map(|name| xxh3_64(name.as_bytes()))
+}
 
 impl Facts {
     pub fn new(mut runs: Vec<Arc<Run>>, remarks: Arc<Remarks>, fixes: Arc<Fixes>) -> Self {
@@ -87,7 +97,7 @@ impl Facts {
         // Thousands of runs have a few commands between them.
         let mut steps = HashMap::default();
         for (number, run) in runs.iter().enumerate() {
-            if run.command.is_some() {
+            if run.command.is_some() && run.steps.get().is_none() {
                 let known = steps.entry((&run.command, &run.tools)).or_insert_with(|| Arc::clone(run.steps()));
                 run.steps.get_or_init(|| Arc::clone(known));
             }
@@ -98,12 +108,24 @@ impl Facts {
                     None => drop(facts.sightings.insert(failed.id.clone(), vec![sighting])),
                 }
             }
-            for key in [run.content.id.as_str()].into_iter().chain(run.content.tree.as_deref()) {
-                facts.by_content.entry(key.to_owned()).or_default().push(number);
+            facts.by_content.extend(hashes(&run.content).map(|hash| (hash, number)));
+            match facts.by_branch.get_mut(&run.branch) {
+                Some(earlier) => earlier.push(number),
+                None => drop(facts.by_branch.insert(run.branch.clone(), vec![number])),
             }
-            facts.by_branch.entry(run.branch.clone()).or_default().push(number);
         }
+        facts.by_content.sort_unstable();
         Self { runs, ..facts }
+    }
+
+    /// With these runs as well.
+    #[must_use]
+    pub fn with_more(&self, new: Vec<Arc<Run>>) -> Self {
+        for run in new.iter().filter(|run| run.command.is_some()) {
+            let is_alike = |other: &&Arc<Run>| (&other.command, &other.tools) == (&run.command, &run.tools);
+            self.runs.iter().rfind(is_alike).map(|other| run.steps.get_or_init(|| Arc::clone(other.steps())));
+        }
+        self.with_runs([self.runs.clone(), new].concat())
     }
 
     #[must_use]
@@ -116,9 +138,9 @@ impl Facts {
         let mut fixes = Fixes::clone(&self.fixes);
         fixes.extend(
             new.into_iter()
-                .map(|fix| ((fix.failing.clone(), fix.passing.clone()), Fix { patch: String::new(), ..fix })),
+                .map(|fix| (fix_key(&fix.failing, &fix.passing), Arc::new(Fix { patch: String::new(), ..fix }))),
         );
-        Self::new(self.runs.clone(), Arc::clone(&self.remarks), Arc::new(fixes))
+        Self { fixes: Arc::new(fixes), ..self.clone() }
     }
 
     pub fn failed(&self, sighting: Sighting) -> &Failed {
@@ -127,8 +149,11 @@ impl Facts {
 
     /// The runs on exactly this content, in order.
     pub fn on(&self, content: &Content) -> Vec<usize> {
-        let keys = [content.id.as_str()].into_iter().chain(content.tree.as_deref());
-        let mut runs: Vec<_> = keys.filter_map(|key| self.by_content.get(key)).flatten().copied().collect();
+        let named = |hash| {
+            let from = &self.by_content[self.by_content.partition_point(|it| it.0 < hash)..];
+            from.iter().take_while(move |it| it.0 == hash).map(|it| it.1)
+        };
+        let mut runs: Vec<_> = hashes(content).flat_map(named).collect();
         runs.retain(|&run| self.runs[run].content.is_exactly(content));
         runs.sort_unstable();
         runs.dedup();
@@ -145,7 +170,7 @@ impl Facts {
     }
 
     pub fn fix(&self, failing: usize, passing: usize) -> Option<&Fix> {
-        self.fixes.get(&(self.runs[failing].content.id.clone(), self.runs[passing].content.id.clone()))
+        self.fixes.get(&fix_key(&self.runs[failing].content.id, &self.runs[passing].content.id)).map(|fix| &**fix)
     }
 
     pub fn remarks_on(&self, id: &FailureId) -> &[Remark] {

@@ -58,8 +58,10 @@ pub fn best(
     room: usize,
     found: &mut Found,
 ) -> Result<Vec<(f32, Entry)>> {
-    let Some(terms) = query.fts() else { return Ok(Vec::new()) };
-    let mut candidates = tree.repo.read(|memory| memory.matches(&terms, filter, room * 2))?;
+    if query.terms().is_empty() {
+        return Ok(Vec::new());
+    }
+    let mut candidates = tree.repo.read(|memory| memory.matches(query.terms(), filter, room * 2))?;
     let top = candidates.first().map_or(1.0, |(_, score)| score.max(f64::MIN_POSITIVE));
     let mut cosines = cosines(tree, meaning, text, filter, found).unwrap_or_else(|error| {
         found.remarks.push(format!("Searched by keyword only: {}", error.to_string().replace('\n', ". ")));

@@ -66,7 +66,7 @@ pub fn note(daemon: &Daemon, op: &Op, tree: &Tree) {
 
 /// It will have more changes in a moment, and its last one is heard.
 fn is_git_at_work(layout: &Layout) -> bool {
-    ["index.lock", "rebase-merge", "rebase-apply"].iter().any(|name| layout.git_dir.join(name).exists())
+    layout.git_dir.join("index.lock").exists() || layout.rebase_folder().is_some()
 }
 
 /// Does the work that is due, or else waits for some.

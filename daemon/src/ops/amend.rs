@@ -47,7 +47,11 @@ fn explain(Request { tree, .. }: &Request, typed: &str, unknown: Error) -> Resul
         return Err(unknown);
     }
     tree.repo.store()?.compact()?;
-    Err(Error::invalid(format!("{id} has been erased already")).hint("None of its text is left on disk."))
+    let hint = match tree.repo.read(|memory| memory.is_only_hidden_for_team(&id))? {
+        true => "Only its author can erase it for the team, so their ref, and its copy here, still hold the text.",
+        false => "None of its text is left on disk.",
+    };
+    Err(Error::invalid(format!("{id} has been erased already")).hint(hint))
 }
 
 fn known_ids(Request { tree, daemon, .. }: &Request, failure: &FailureView) -> Result<Vec<FailureId>> {
@@ -98,6 +102,8 @@ fn erase(request: &Request, items: &[Item]) -> Result<Vec<Amended>> {
     let (tree, mut all, mut erased) = (request.tree, Vec::new(), Vec::new());
     for item in items {
         let mut ids = match item {
+            // What is done to a private note never reaches the team.
+            Item::Entry(entry) if entry.private => Vec::new(),
             Item::Entry(entry) => tree.repo.read(|memory| memory.with_twins(&entry.id))?,
             Item::Failure(failure) => known_ids(request, failure)?.into_iter().map(Into::into).collect(),
         };

@@ -61,7 +61,7 @@ pub fn briefing(
                 agent,
             )?,
             failures: if request.caller.wants_json { every_failure()? } else { Vec::new() },
-            commits: own.map_or_else(|| commits(recall::history_of_head(tree)?), Ok)?,
+            commits: own.map_or_else(|| commits(super::git_log::history_of_head(tree)?), Ok)?,
             remarks,
             folder: tree.folder(),
             ..Recall::default()

@@ -21,6 +21,7 @@ use crate::{
         repository::Repository,
     },
     notes::{self, next_commit, saving},
+    sharing::team,
     tree::{GitRepository, Tree, patch},
     verdicts::recording::Recording,
 };
@@ -100,9 +101,7 @@ pub fn store(request: &Request, mut capture: Capture, source: Source, mut warnin
             {
                 tracing::warn!(repo = tree.repo.id, "its root commit wasn't noted: {}", error.message);
             }
-            warnings.extend((draft.private && !entry.private).then(|| {
-                "the team has this note already, so it isn't private; `hookctl forget` takes it back".to_owned()
-            }));
+            warnings.extend(about_privacy(tree, draft, &entry)?.map(str::to_owned));
             warnings.extend(
                 news.fault.map(|fault| format!("the run is stored, but its verdicts can't be told now: {fault}")),
             );
@@ -112,6 +111,19 @@ pub fn store(request: &Request, mut capture: Capture, source: Source, mut warnin
         }
     }
     Ok(nudge(request))
+}
+
+fn about_privacy(tree: &Tree, draft: &Draft, entry: &Entry) -> Result<Option<&'static str>> {
+    Ok(match (draft.private, entry.private) {
+        (true, false) => Some("the team has this note already, so it isn't private; `hookctl forget` takes it back"),
+        (true, true) if tree.repo.read(|memory| memory.standing(&entry.id))?.is_some() => {
+            Some("an earlier sync tried to send this note; if that got through, `hookctl forget` takes it back")
+        }
+        (false, true) if entry.kind.is_note() => Some(
+            "it is private, like the note that it repeats or replaces; to share it, `hookctl forget` it and store it anew",
+        ),
+        _ => None,
+    })
 }
 
 /// Gives the entry as stored, whether it was there before, and what there is to tell of a run.
@@ -146,7 +158,8 @@ fn store_entry(request: &Request, capture: &Capture, draft: &Draft, source: Sour
         if source == Source::Mcp {
             saving::refuse_to_revive(tree, &twin)?;
         }
-        saving::fold(tree, &mut entry, twin)?;
+        let is_shared = tree.repo.read(|memory| team::is_on_ref(memory, &twin.id))?;
+        saving::fold(tree, &mut entry, twin, is_shared)?;
     }
     let has_moved = earlier_position != Some(entry.position());
     // Failing to tell which commit it belongs to is no reason to refuse a note.
@@ -155,6 +168,10 @@ fn store_entry(request: &Request, capture: &Capture, draft: &Draft, source: Sour
     });
     let run = draft.run.as_ref().zip(draft.snapshot.as_ref());
     let recording = run.map(|(run, snapshot)| Recording::new(tree, capture, &entry, run, snapshot)).transpose()?;
+    let recording = match recording {
+        Some(recording) if source != Source::Spool => Some(recording.judged(tree, &request.daemon.verdicts)?),
+        unjudged => unjudged,
+    };
     tree.repo.write(|memory| {
         memory.reinstate(&entry.id)?;
         memory.put(&entry, &mut Analyzer::new())?;

@@ -39,8 +39,8 @@ pub fn list(request: &Request, test: Option<&str>, all: bool) -> Result<Answer> 
     limits::check_size("test's name", test.unwrap_or_default(), limits::QUERY_BYTES)?;
     let (is_asked, is_json) = (is_named(test), request.caller.wants_json);
     let listed = verdicts::ask(request.tree, &request.daemon.verdicts, |verdicts| {
-        let mut cases = verdicts.cases(is_asked);
-        cases.retain(|case| all || !case.verdict.is_fixed());
+        let is_asked = |failure: &_| test.is_none() || verdicts.has_words(failure, &is_asked);
+        let mut cases = verdicts.cases_where(is_asked, |case| all || !case.verdict.is_fixed());
         let is_counted = |case: &mut Case| case.verdict.elsewhere && !is_json && !all && test.is_none();
         let elsewhere = verdicts.elsewhere(&Vec::from_iter(cases.extract_if(.., is_counted)));
         let mut failures = Vec::new();

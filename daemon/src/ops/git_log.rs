@@ -116,9 +116,13 @@ fn query(tree: &Tree, log: &Log) -> Result<Query> {
     })
 }
 
+pub fn history_of_head(tree: &Tree) -> Result<Range> {
+    Ok(tree.look.head()?.commit.as_deref().map(Range::of).unwrap_or_default())
+}
+
 fn range(tree: &Tree, typed: Option<&str>) -> Result<Range> {
     let Some(typed) = typed.map(str::trim).filter(|&typed| typed != "HEAD") else {
-        return Ok(tree.look.head()?.commit.as_deref().map(Range::of).unwrap_or_default());
+        return history_of_head(tree);
     };
     refs::check_revision(typed)?;
     let side = |revision: &str| names::commit(tree, Some(revision).filter(|revision| !revision.is_empty()));

@@ -1,10 +1,9 @@
 //! `git_diff` and `git_diff_refs`.
 
-use hookctl_capture::git::{Git, literal};
+use hookctl_capture::git::Git;
 use hookctl_wire::{
     Error, Result,
     op::{Diff, DiffRefs},
-    platform,
 };
 
 use super::{Request, git_state::skipped_filters, recall};
@@ -12,10 +11,10 @@ use crate::{
     answer::{Answer, GitAnswer},
     git::{
         patch::{Known, Patch},
-        short,
+        plumbing::{empty_tree, fork_point, tree_entry},
     },
     page::Pager,
-    tree::{Tree, difference, names},
+    tree::{Tree, content, difference, names},
 };
 
 pub fn diff(request: &Request, diff: &Diff) -> Result<Answer> {
@@ -30,16 +29,16 @@ pub fn diff(request: &Request, diff: &Diff) -> Result<Answer> {
     let guard = tree.look.guard()?;
     let page = request.paged(("diff", &target, diff.merge_base, &path), files.as_ref(), |pager| {
         let base = match &target {
-            Some(target) if diff.merge_base => fork_point(tree, target, &names::commit(tree, None)?)?,
+            Some(target) if diff.merge_base => fork_point(&tree.look.git, target, &names::commit(tree, None)?)?,
             Some(target) => target.to_string(),
-            None => empty_tree(tree)?,
+            None => empty_tree(&tree.look.git)?,
         };
         let known = match tree.look.head()?.commit.as_ref().filter(|head| !diff.staged && head.as_str() == base) {
             Some(head) => difference::known(tree, head, path.as_deref())?,
             None => Known::default(),
         };
         let sides = diff.staged.then(|| "--cached".to_owned()).into_iter().chain([base]).collect();
-        let with_untracked = !diff.staged && !tree.files()?.status.untracked.is_empty();
+        let with_untracked = !diff.staged && !content::untracked(tree)?.is_empty();
         write(tree, Patch { git: &guard.git, sides, path: None, with_untracked, known }, path.as_deref(), pager)
     })?;
     let remarks = skipped_filters(&guard).filter(|_| !diff.staged).into_iter().collect();
@@ -52,28 +51,10 @@ pub fn diff_refs(request: &Request, refs: &DiffRefs) -> Result<Answer> {
     let path = names::past_narrowing(tree, refs.path.as_deref())?;
     let page =
         request.paged(("diff refs", &base, &head, &path), tree.look.unwatched_attributes().as_ref(), |pager| {
-            let sides = vec![fork_point(tree, &base, &head)?, head.to_string()];
+            let sides = vec![fork_point(&tree.look.git, &base, &head)?, head.to_string()];
             write_patch(tree, &tree.shallow_guard()?.git, sides, path.as_deref(), pager)
         })?;
     Ok(Answer::Git(GitAnswer { page, ..GitAnswer::default() }))
-}
-
-fn fork_point(tree: &Tree, base: &str, head: &str) -> Result<String> {
-    tree.look.git.answer(["merge-base", base, head])?.ok_or_else(|| {
-        Error::invalid(format!("{} and {} have no common ancestor here", short(base), short(head))).hint(
-            "Their histories are unrelated, or this clone is too shallow; compare with `git_diff` and no `merge_base`.",
-        )
-    })
-}
-
-pub fn empty_tree(tree: &Tree) -> Result<String> {
-    let hash = tree.look.git.output(["hash-object", "-t", "tree", platform::NULL_DEVICE])?;
-    Ok(hookctl_capture::git::text(hash.trim_ascii()))
-}
-
-/// What `git ls-tree` says of the path; empty if the commit lacks it.
-pub fn tree_entry(git: &Git, commit: &str, path: &str) -> Result<Vec<u8>> {
-    git.output(["ls-tree".into(), commit.into(), "--".into(), literal(path)])
 }
 
 /// Between two commits.

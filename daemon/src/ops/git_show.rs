@@ -5,14 +5,10 @@ use std::io::{BufRead, BufReader};
 use hookctl_capture::{git::Git, paths};
 use hookctl_wire::{Error, Result, op::Show, text::clean};
 
-use super::{
-    Request,
-    conversations::with_requests,
-    git_log::commit_line,
-    git_patch::{empty_tree, tree_entry, write_patch},
-};
+use super::{Request, conversations::with_requests, git_log::commit_line, git_patch::write_patch};
 use crate::{
     answer::{Answer, GitAnswer},
+    git::plumbing::{empty_tree, tree_entry},
     git::{
         log::{self, Summary},
         refs::split_outside_braces,
@@ -94,7 +90,7 @@ fn write_commit(tree: &Tree, hash: &str, tag: &str, path: Option<&str>, pager: &
         message.lines().for_each(|line| pager.line(format!("    {}", clean(line))));
         pager.line("");
     }
-    let parent = commit.parents.first().cloned().map_or_else(|| empty_tree(tree), Ok)?;
+    let parent = commit.parents.first().cloned().map_or_else(|| empty_tree(&tree.look.git), Ok)?;
     write_patch(tree, &tree.shallow_guard()?.git, vec![parent, commit.hash], path, pager)
 }
 

@@ -23,6 +23,7 @@ mod search;
 mod setup;
 mod sharing;
 pub mod spool;
+mod sync;
 mod view;
 mod why;
 
@@ -83,7 +84,7 @@ impl Daemon {
             blamer: Blamer::default(),
             pages: Cache::new(4 << 20),
             trees: tree::Caches::default(),
-            verdicts: Cache::new(3 << 20),
+            verdicts: Cache::new(6 << 20),
             additions: Cache::new(2 << 20),
             reminded: Cache::new(1 << 20),
             reminding: Mutex::default(),
@@ -117,6 +118,8 @@ impl Daemon {
 pub struct Caller {
     /// A path inside the repository.
     pub repo: PathBuf,
+    /// The work tree that holds it, if that has just been looked for.
+    pub layout: Option<Layout>,
     /// What relative paths start from; the root if `None`, or if it is outside the work tree.
     pub cwd: Option<PathBuf>,
     pub agent: String,
@@ -128,9 +131,14 @@ pub struct Caller {
 }
 
 impl Caller {
+    pub fn inside(layout: Layout) -> Self {
+        Self { layout: Some(layout.clone()), ..Self::at(layout.root) }
+    }
+
     pub fn at(repo: PathBuf) -> Self {
         Self {
             repo,
+            layout: None,
             cwd: None,
             agent: hookctl_capture::agent::USER.into(),
             page: 1,
@@ -204,7 +212,7 @@ pub fn run(daemon: &Daemon, caller: &Caller, op: Op) -> Result<Answer> {
             daemon.repos.unregister(&caller.repo, purge).map(|changed| Answer::Uninstalled { changed })
         }
         op => {
-            let layout = Layout::find(&caller.repo)?;
+            let layout = caller.layout.clone().map_or_else(|| Layout::find(&caller.repo), Ok)?;
             let repo = daemon.repos.find(&layout)?;
             spool::drain(daemon, Some(&repo.id));
             let attempt = || {
@@ -263,7 +271,7 @@ fn in_repository(request: &Request, op: &Op) -> Result<Answer> {
         Op::Related { file, limit } => related::related(tree, file, *limit).map(Answer::Files),
         Op::Locate { task, limit } => locate::locate(tree, task, *limit).map(Answer::Files),
         Op::Export { format, filter } => sharing::export(request, *format, filter),
-        Op::Sync(step) => sharing::sync(tree, step),
+        Op::Sync(step) => sync::step(tree, step),
         Op::Import { file, filter } => sharing::import(tree, file, filter),
         Op::Stop | Op::Status | Op::Check | Op::Drain | Op::Install { .. } | Op::Uninstall { .. } | Op::Tool { .. } => {
             Err(Error::invalid("this operation isn't about a repository"))

@@ -57,9 +57,10 @@ pub fn of_place(request: &Request, path: RepoPath, lines: Vec<Lines>, asked: &op
     let has_failures = !tree.repo.facts()?.sightings.is_empty();
     let find = |verdicts: &Verdicts| {
         let is_subject = names_of(tree, &path)?;
-        let is_involved = |case| subject.lines.is_empty() && verdicts.suspects(case).iter().any(&is_subject);
-        let mut cases = verdicts.cases(|_, _| true);
-        cases.retain(|&case| is_on(verdicts, case, &subject, &is_subject) || is_involved(case));
+        let is_involved = |case| subject.lines.is_empty() && verdicts.suspects(case, &is_subject);
+        let may_be_on = |failure: &_| subject.lines.is_empty() || verdicts.was_seen_in(failure, &is_subject);
+        let mut cases =
+            verdicts.cases_where(may_be_on, |case| is_on(verdicts, case, &subject, &is_subject) || is_involved(case));
         let is_counted = |case: &mut Case| case.verdict.elsewhere && !request.caller.wants_json;
         let elsewhere: Vec<_> = cases.extract_if(.., is_counted).filter(|case| !case.verdict.is_fixed()).collect();
         let failures = cases.iter().take(depth).map(|&case| verdicts.describe(case, Detail::Whole));
@@ -77,7 +78,7 @@ pub fn of_place(request: &Request, path: RepoPath, lines: Vec<Lines>, asked: &op
     for conversation in talks.into_iter().take(depth) {
         entries.push(notes::describe(tree, conversation, false)?);
     }
-    let commits = commits_in(tree, history_of_head(tree)?, &path, subject.agent, depth)?;
+    let commits = commits_in(tree, git_log::history_of_head(tree)?, &path, subject.agent, depth)?;
     let is_file = !tree.look.root().join(&path).is_dir();
     let related = if is_file { related::ranked(tree, &path, depth.min(5)) } else { Ok(Vec::new()) };
     let mut remarks = Vec::new();
@@ -96,10 +97,6 @@ pub fn of_place(request: &Request, path: RepoPath, lines: Vec<Lines>, asked: &op
         uncommitted_lines: None,
         folder: tree.folder(),
     })
-}
-
-pub fn history_of_head(tree: &Tree) -> Result<Range> {
-    Ok(tree.look.head()?.commit.as_deref().map(Range::of).unwrap_or_default())
 }
 
 pub fn commits_in(tree: &Tree, range: Range, path: &str, agent: Option<&str>, depth: usize) -> Result<Vec<CommitView>> {

@@ -80,9 +80,10 @@ fn health_of(daemon: &Daemon, record: &Record, thorough: bool) -> RepoHealth {
             Error::failed("the history index was damaged").hint("It is being rebuilt from git; nothing is lost."),
         );
     }
-    for (state, overflows) in daemon.repos.open_trees(record).iter().map(|tree| tree.watcher()) {
+    for tree in daemon.repos.open_trees(record) {
+        let (state, overflows) = tree.watcher();
         health.overflows += overflows;
-        if health.watcher == "idle" || state.starts_with("recomputing") {
+        if health.watcher == "idle" || tree.is_recomputed() {
             health.watcher = state;
         }
     }

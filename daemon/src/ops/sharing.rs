@@ -1,11 +1,10 @@
-//! `export`, `import`, and the daemon's part of `sync`.
+//! `export` and `import`.
 
-use std::{collections::BTreeMap, path::Path};
+use std::path::Path;
 
 use hookctl_wire::{
     Result,
     op::{ExportFormat, Search},
-    sync::Step,
 };
 
 use super::{Request, search};
@@ -13,8 +12,8 @@ use crate::{
     answer::{Answer, FailureView},
     memory::{entry::Entry, facts::Facts},
     notes::{self, next_commit},
-    sharing::{self, FailureRecord, Landings, Selection, team},
-    tree::{Tree, branches, traces},
+    sharing::{self, FailureRecord, Landings, Selection},
+    tree::Tree,
     verdicts::{self, Case, Detail, Verdicts, upkeep},
 };
 
@@ -43,46 +42,13 @@ pub fn import(tree: &Tree, file: &Path, search: &Search) -> Result<Answer> {
     sharing::import(&tree.repo, file, &selection, &is_in_state, &tree.look.cancel)
 }
 
-pub fn sync(tree: &Tree, step: &Step) -> Result<Answer> {
-    Ok(match step {
-        Step::Survey => {
-            // A note that was waiting for its commit is news once it has it.
-            next_commit::settle_all(tree).and_then(|()| tree.repo.save_findings())?;
-            Answer::Survey(team::survey(tree)?)
-        }
-        Step::List => Answer::Outbox(team::list(tree)?),
-        Step::Exchange { tip, send } => {
-            let settle = |entries: &[Entry]| settle(tree, entries);
-            Answer::Exchange(team::exchange(tree, tip.as_deref(), send.then_some(&settle))?)
-        }
-    })
-}
-
-/// Stores what teammates will need to tell whether they have the work of these notes.
-fn settle(tree: &Tree, entries: &[Entry]) -> Result<()> {
-    let mut traces = BTreeMap::new();
-    for entry in entries.iter().filter(|entry| !entry.arrived) {
-        if !branches::is_on_a_main_line(tree, &entry.position())?
-            && let Some(work) = landings_of(tree, entry)?.next_commit.or_else(|| entry.commit.clone())
-            && !traces.contains_key(&work)
-        {
-            traces.insert(work.clone(), despite_git(tree, traces::of(tree, &work))?.flatten());
-        }
-    }
-    let traces = Vec::from_iter(traces.iter().filter_map(|(work, trace)| Some((work, trace.as_ref()?))));
-    if !traces.is_empty() {
-        tree.repo.write(|memory| traces.iter().try_for_each(|(work, trace)| memory.add_trace(work, trace)))?;
-    }
-    tree.repo.save_findings()
-}
-
 /// An export is how memory is rescued from a repository that git can't read, and it needs git only for details.
-fn despite_git<T>(tree: &Tree, result: Result<T>) -> Result<Option<T>> {
+pub(super) fn despite_git<T>(tree: &Tree, result: Result<T>) -> Result<Option<T>> {
     tree.look.cancel.check()?;
-    Ok(result.inspect_err(|error| tracing::warn!("exporting without git: {error}")).ok())
+    Ok(result.inspect_err(|error| tracing::warn!("sharing without what git knows: {error}")).ok())
 }
 
-fn landings_of(tree: &Tree, entry: &Entry) -> Result<Landings> {
+pub(super) fn landings_of(tree: &Tree, entry: &Entry) -> Result<Landings> {
     // Asking is what finds them.
     despite_git(tree, notes::is_elsewhere(tree, &entry.id, &entry.position()))?;
     let (next_commit, successors) = (next_commit::of(tree, &entry.id)?.and_then(|it| it.next), tree.repo.successors()?);

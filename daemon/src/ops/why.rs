@@ -23,7 +23,7 @@ use crate::{
 };
 
 pub const FILE_BYTES: u64 = 8 * 1024 * 1024;
-/// How many of the latest fixed failures are looked through for those that the commits fixed.
+/// Of the failures that the commits may have fixed, how many of the latest are looked into.
 const FIXED: usize = 300;
 
 /// Unlike `recall`, this takes a whole file as its lines, and refuses a place that has none.
@@ -130,10 +130,13 @@ fn fixed_by(Request { tree, daemon, .. }: &Request, commits: &[CommitView], dept
         return Ok(Vec::new());
     }
     let find = |verdicts: &Verdicts| {
-        let mut found = Vec::new();
-        for case in verdicts.cases(|_, _| true).into_iter().filter(|case| case.verdict.is_fixed()).take(FIXED) {
+        let (mut found, hashes) = (Vec::new(), Vec::from_iter(commits.iter().map(|commit| &commit.hash)));
+        for case in verdicts.perhaps_fixed_by(&hashes).into_iter().take(FIXED) {
+            if found.len() == depth {
+                break;
+            }
             let fix = verdicts.describe(case, Detail::Brief)?.fix.map_or(Vec::new(), |fix| fix.commits);
-            if found.len() < depth && commits.iter().any(|commit| fix.contains(&commit.hash)) {
+            if commits.iter().any(|commit| fix.contains(&commit.hash)) {
                 found.push(verdicts.describe(case, Detail::Whole)?);
             }
         }

@@ -25,7 +25,7 @@ use parking_lot::Mutex;
 
 pub use self::{
     findings::Successors,
-    repo::{Heard, Repo},
+    repo::{Capped, Heard, Repo},
 };
 use crate::worktree::{Bell, Worktree};
 

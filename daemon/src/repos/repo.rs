@@ -22,7 +22,7 @@ use super::{
 use crate::{
     cache::Key,
     history::{History, tracked::TrackedFiles},
-    memory::facts::Facts,
+    memory::{facts::Facts, run::Run},
     store::{IndexDb, Memory, Sql, Store},
     worktree::Look,
 };
@@ -42,9 +42,9 @@ pub struct Repo {
     pub intake: Mutex<VecDeque<Heard>>,
     pub tracked: Mutex<TrackedFiles>,
     /// Read from the store when first needed, and kept up to date by whoever changes them there.
-    facts: Mutex<Option<Arc<Facts>>>,
-    /// The weight of the runs when they were last capped, and whether some have come since.
-    pub capped: Mutex<(usize, bool)>,
+    /// Runs that nobody has asked about yet wait beside them.
+    facts: Mutex<Option<(Arc<Facts>, Vec<Arc<Run>>)>>,
+    pub capped: Mutex<Capped>,
     pub findings: Mutex<Findings>,
     /// The model, and the last entry that it is known to have embedded.
     pub embedded: Mutex<(String, i64)>,
@@ -65,6 +65,13 @@ pub struct Heard {
     pub passed: u64,
     pub tools: Vec<String>,
     pub failures: Vec<hookctl_runners::Failure>,
+}
+
+/// The runs when they were last capped.
+#[derive(Clone, Copy, Default)]
+pub struct Capped {
+    pub weight: usize,
+    pub has_grown: bool,
 }
 
 impl Repo {
@@ -145,13 +152,24 @@ impl Repo {
     pub fn facts(&self) -> Result<Arc<Facts>> {
         let store = self.store()?;
         let mut slot = self.facts.lock();
-        let facts = slot.take().map_or_else(|| store.read(|memory| memory.facts()).map(Arc::new), Ok)?;
-        Ok(Arc::clone(slot.insert(facts)))
+        let facts = match slot.take() {
+            Some((facts, waiting)) if waiting.is_empty() => facts,
+            Some((facts, waiting)) => Arc::new(facts.with_more(waiting)),
+            None => Arc::new(store.read(|memory| memory.facts())?),
+        };
+        Ok(Arc::clone(&slot.insert((facts, Vec::new())).0))
     }
 
     /// After a write that made these the store's, and under the same [`Self::intake`].
     pub fn set_facts(&self, facts: Arc<Facts>) {
-        *self.facts.lock() = Some(facts);
+        *self.facts.lock() = Some((facts, Vec::new()));
+    }
+
+    /// After a write that added only this run, and under the same [`Self::intake`].
+    pub fn add_run(&self, run: Arc<Run>) {
+        if let Some((_, waiting)) = &mut *self.facts.lock() {
+            waiting.push(run);
+        }
     }
 
     /// After any other write to runs, remarks or fixes.

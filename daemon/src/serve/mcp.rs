@@ -50,7 +50,7 @@ impl Server {
         let (server, agent) =
             (self.clone(), context.client_info().map(|client| client.name).filter(|name| !name.trim().is_empty()));
         let mut work = Work::start(move |cancel| {
-            let caller = Caller { cancel, ..Caller::at(server.scope.choose(call.repo.as_deref(), &roots)?) };
+            let caller = Caller { cancel, ..Caller::inside(server.scope.choose(call.repo.as_deref(), &roots)?) };
             call.answer(&server.daemon, Caller { agent: agent.unwrap_or(caller.agent.clone()), ..caller })
         });
         tokio::select! {

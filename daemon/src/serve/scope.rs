@@ -27,24 +27,19 @@ impl Scope {
         Self { repos, session, first_root: first.map(|layout| layout.root), last_id }
     }
 
+    /// The work tree that holds the shim's folder.
+    fn at(&self, folder: &Path) -> Option<Layout> {
+        Layout::find(folder).inspect(|layout| *self.last_id.lock() = self.repos.id_of_main(layout)).ok()
+    }
+
     /// The shim's folder or, if that is gone, what has become of it.
     fn followed(&self, folder: &Path) -> PathBuf {
         let moved = || {
             let id = self.last_id.lock().clone()?;
             Some(self.repos.in_place().ok()?.into_iter().find(|record| record.id == id)?.path)
         };
-        match Layout::find(folder) {
-            Ok(layout) => {
-                *self.last_id.lock() = self.repos.id_of_main(&layout);
-                folder.to_owned()
-            }
-            Err(_) => self
-                .first_root
-                .clone()
-                .filter(|root| Layout::at(root).is_some())
-                .or_else(moved)
-                .unwrap_or_else(|| folder.to_owned()),
-        }
+        let first = || self.first_root.clone().filter(|root| Layout::at(root).is_some());
+        self.at(folder).map(|_| folder.to_owned()).or_else(first).or_else(moved).unwrap_or_else(|| folder.to_owned())
     }
 
     fn cwd(&self) -> Option<PathBuf> {
@@ -74,8 +69,16 @@ impl Scope {
     }
 
     /// The work tree that a call is about.
-    pub fn choose(&self, asked: Option<&str>, roots: &[PathBuf]) -> Result<PathBuf> {
+    pub fn choose(&self, asked: Option<&str>, roots: &[PathBuf]) -> Result<Layout> {
         let pinned = self.pinned()?;
+        // Nearly every call is about the shim's own, and looking for that is a good part of a cached answer's time.
+        if pinned.is_none()
+            && asked.is_none()
+            && let Some(own) = self.session.cwd.as_deref().and_then(|cwd| self.at(cwd))
+            && self.repos.find(&own).is_ok()
+        {
+            return Ok(own);
+        }
         let base = pinned.as_ref().map(|layout| layout.root.clone()).or_else(|| self.cwd());
         let asked = asked
             .map(|path| {
@@ -87,17 +90,17 @@ impl Scope {
             })
             .transpose()?;
         if let Some(pinned) = pinned {
-            let Some(asked) = asked else { return Ok(pinned.root) };
+            let Some(asked) = asked else { return Ok(pinned) };
             let layout = Layout::find(&asked).ok().filter(|layout| layout.common_dir == pinned.common_dir);
             let refusal = || {
                 Error::invalid(format!("this server is pinned to {}", pinned.root.display())).hint("Leave `repo` out.")
             };
-            return layout.map(|layout| layout.root).ok_or_else(refusal);
+            return layout.ok_or_else(refusal);
         }
         let candidates: Vec<_> = asked.map_or_else(|| base.iter().chain(roots).cloned().collect(), |asked| vec![asked]);
         let mut first = None;
         for candidate in candidates {
-            match Layout::find(&candidate).and_then(|layout| self.repos.find(&layout).map(|_| layout.root)) {
+            match Layout::find(&candidate).and_then(|layout| self.repos.find(&layout).map(|_| layout)) {
                 Err(error) if error.kind == Kind::Unregistered => drop(first.get_or_insert(error)),
                 found => return found,
             }

@@ -15,7 +15,10 @@ use super::{
 };
 use crate::{
     answer::{Answer, Imported},
-    memory::{entry::Entry, merge::merge},
+    memory::{
+        entry::Entry,
+        merge::{Held, merge},
+    },
     repos::Repo,
     store::{Memory, Sql},
 };
@@ -63,7 +66,7 @@ pub fn import(
         Ok(importer.counts)
     });
     repo.forget_facts();
-    repo.capped.lock().1 = true;
+    repo.capped.lock().has_grown = true;
     imported.map(Answer::Imported).map_err(|error| match error.kind {
         Kind::Invalid => refused(&error.message)
             .hint(error.hint.unwrap_or("Nothing was stored. Give a JSON or SQLite file from `hookctl export`.".into())),
@@ -140,7 +143,8 @@ impl Importer<'_> {
             self.memory.redirect_successors(&theirs.id, &ours.id)?;
             (theirs.hidden, theirs.repeats) = (false, 0);
         }
-        let Some(merged) = merge(ours.clone().into(), &theirs.into()).entry else { return Ok(()) };
+        let past = self.memory.standing(&ours.id)?.map(|known| known.standing);
+        let Some(merged) = merge(Held::new(ours.clone(), past), &Held::new(theirs, None)).entry else { return Ok(()) };
         *if merged == ours { &mut self.counts.skipped } else { &mut self.counts.updated } += 1;
         if merged == ours { Ok(()) } else { self.memory.put(&merged, &mut self.analyzer) }
     }

@@ -150,9 +150,8 @@ pub fn write(
         add("runs", Some(serde_json::to_value(record)?))?;
     }
     add("fixes", None)?;
-    for (_, fix) in
-        BTreeMap::from_iter(facts.fixes.iter()).into_iter().filter(|(_, fix)| failing.contains(&fix.failing))
-    {
+    let fixes = BTreeMap::from_iter(facts.fixes.values().map(|fix| ((&fix.failing, &fix.passing), &**fix)));
+    for fix in fixes.into_values().filter(|fix| failing.contains(&fix.failing)) {
         let fix = Fix { patch: memory.patch(fix)?.unwrap_or_default(), ..fix.clone() };
         add("fixes", Some(without_secrets(serde_json::to_value(fix)?, &hidden)))?;
     }

@@ -17,7 +17,7 @@ use super::{
     db::{Sql, Statements, from_json, json},
 };
 use crate::memory::{
-    facts::{Facts, Fix, Fixes, Remark, Remarks},
+    facts::{Facts, Fix, Fixes, Remark, Remarks, fix_key},
     run::Run,
 };
 
@@ -36,7 +36,7 @@ impl Memory<'_> {
             Ok(true)
         })?;
         let fixes: Vec<Fix> = self.0.rows("SELECT record FROM fixes", [], |row| from_json(row, 0))?;
-        let fixes: Fixes = fixes.into_iter().map(|fix| ((fix.failing.clone(), fix.passing.clone()), fix)).collect();
+        let fixes: Fixes = fixes.into_iter().map(|fix| (fix_key(&fix.failing, &fix.passing), Arc::new(fix))).collect();
         Ok(Facts::new(runs, Arc::new(remarks), Arc::new(fixes)))
     }
 

@@ -13,6 +13,7 @@ pub mod export;
 mod facts;
 mod index;
 mod landmarks;
+mod matches;
 mod memory;
 mod next_commits;
 mod opencode;

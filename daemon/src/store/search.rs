@@ -1,4 +1,4 @@
-//! Finding entries by filter, by words and by meaning.
+//! Finding entries by filter and by meaning.
 
 use std::collections::BTreeSet;
 
@@ -73,7 +73,7 @@ impl Filter {
 
     /// A condition on `entries` that lets through at least what [`Self::accepts`] does. SQLite folds only ASCII case,
     /// so other names and tags are left to that.
-    fn condition(&self, values: &mut Vec<Value>) -> Sql<String> {
+    pub(super) fn condition(&self, values: &mut Vec<Value>) -> Sql<String> {
         let mut sql = String::from(match self.state {
             Some(EntryState::Hidden) => "hidden",
             Some(EntryState::Pinned) => "pinned",
@@ -124,18 +124,6 @@ impl Memory<'_> {
         self.0.each(&sql, params_from_iter(values), |row| {
             self.entry(row.get(0)?)?.filter(|entry| filter.accepts(entry)).map_or(Ok(true), &mut visit)
         })
-    }
-
-    /// The best matches with their BM25 scores, best first.
-    pub fn matches(&self, terms: &str, filter: &Filter, limit: usize) -> Sql<Vec<(i64, f64)>> {
-        let mut values = vec![terms.to_owned().into()];
-        let condition = filter.condition(&mut values)?;
-        values.push((limit as i64).into());
-        let sql = format!(
-            "SELECT n, -bm25(entry_terms) AS score FROM entry_terms CROSS JOIN entries ON n = entry_terms.rowid
-             WHERE entry_terms MATCH ? AND {condition} ORDER BY score DESC, n DESC LIMIT ?"
-        );
-        self.0.tuples(&sql, params_from_iter(values))
     }
 
     pub fn each_vector(&self, model: &str, filter: &Filter, mut visit: impl FnMut(i64, &[u8])) -> Sql<()> {

@@ -43,6 +43,13 @@ impl Memory<'_> {
         Ok(self.0.rows("SELECT record FROM standings WHERE id = ?1", [id], |row| from_json(row, 0))?.pop())
     }
 
+    /// Of a shared note whose id starts like this.
+    pub fn is_only_hidden_for_team(&self, prefix: &str) -> Sql<bool> {
+        let sql = "SELECT record FROM standings WHERE id >= ?1 AND id < ?1 || 'g'";
+        let found: Vec<Known> = self.0.rows(sql, [prefix], |row| from_json(row, 0))?;
+        Ok(found.iter().any(|known| !known.standing.erased))
+    }
+
     pub fn set_standing(&self, id: &str, known: &Known) -> Sql<()> {
         self.0.run("INSERT OR REPLACE INTO standings VALUES (?1, ?2)", [id, &json(known)?]).map(drop)
     }
@@ -52,6 +59,13 @@ impl Memory<'_> {
         let ids =
             self.0.column::<String>("SELECT id FROM unsent WHERE id > ?1 ORDER BY id LIMIT ?2", params![after, limit]);
         Ok(ids?.into_iter().map(Into::into).collect())
+    }
+
+    /// With those that have been sent or received before.
+    pub fn unsent_or_shared(&self, after: &str, limit: usize) -> Sql<Vec<EntryId>> {
+        let sql =
+            "SELECT id FROM unsent WHERE id > ?1 UNION SELECT id FROM standings WHERE id > ?1 ORDER BY id LIMIT ?2";
+        Ok(self.0.column::<String>(sql, params![after, limit])?.into_iter().map(Into::into).collect())
     }
 
     pub fn set_unsent(&self, id: &str, is_unsent: bool) -> Sql<()> {

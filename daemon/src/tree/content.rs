@@ -64,7 +64,7 @@ pub fn snapshot(tree: &Tree) -> Result<Snapshot> {
 
 /// Completes a content from the work tree. With `core.fileMode` off, git doesn't believe the executable bit.
 pub fn as_git_sees(tree: &Tree, repository: &GitRepository, mut content: Content) -> Result<Content> {
-    if !content.is_clean() && tree.look.settings()?.get("core.filemode").is_some_and(|mode| mode == "false") {
+    if !content.is_clean() && !tree.look.settings()?.believes_executable_bit() {
         for edit in &mut content.edits {
             let committed = content.commit.as_ref().and_then(|commit| repository.committed(commit, &edit.path));
             for version in edit.version.iter_mut().filter(|version| version.mode != Mode::Link) {

@@ -81,15 +81,16 @@ fn read<'a>(
 
 /// As `git diff --numstat -z --patch` prints it. `None` if git takes one of them for binary.
 fn output(tree: &Tree, head: &CommitId, files: &[File]) -> Result<Option<Vec<u8>>> {
-    let cache = &tree.caches.differences;
+    let (cache, slot) = (&tree.caches.pieces, |file: &File| Key::of((tree.look.root(), file.path)));
     let keep = |file: &File, piece: Arc<[u8]>| {
-        cache.put_for(Some(&tree.look.version), file.key, Arc::clone(&piece), piece.len())
+        cache.put_for(Some(&tree.look.version), slot(file), (file.key, Arc::clone(&piece)), piece.len())
     };
     let mut pieces = HashMap::new();
     for file in files {
         let made =
             || Ok::<_, hookctl_wire::Error>(compare(tree, head, file)?.inspect(|piece| keep(file, Arc::clone(piece))));
-        pieces.extend(cache.get(file.key).map_or_else(made, |piece| Ok(Some(piece)))?.map(|piece| (file.path, piece)));
+        let kept = cache.get(slot(file)).filter(|(key, _)| *key == file.key);
+        pieces.extend(kept.map_or_else(made, |(_, piece)| Ok(Some(piece)))?.map(|piece| (file.path, piece)));
     }
     let missing = Vec::from_iter(files.iter().filter(|file| !pieces.contains_key(file.path)));
     if !missing.is_empty() {
@@ -125,16 +126,21 @@ fn output(tree: &Tree, head: &CommitId, files: &[File]) -> Result<Option<Vec<u8>
 
 /// The patch of a file that git would neither convert nor give to a driver, and whose name needs no quotes.
 fn compare(tree: &Tree, head: &CommitId, file: &File) -> Result<Option<Arc<[u8]>>> {
-    let is_plain = !file.attributes.is_converted
+    let settings = tree.look.settings()?;
+    let is_staged = tree.files()?.status.changes.get(file.path).is_some_and(|change| change.index != b' ');
+    let is_plain = tree.look.is_compared(file.path)?
+        && (settings.believes_executable_bit() || !is_staged)
+        && !file.attributes.is_converted
         && !file.attributes.has_driver
         && !file.bytes.contains(&b'\r')
         && file.path.iter().all(|byte| byte.is_ascii_graphic() && !b"\"\\".contains(byte))
-        && !tree.look.settings()?.has_any_of("diff.default.");
+        && !["diff.default.", "core.bigfilethreshold"].iter().any(|key| settings.has_any_of(key));
     let Some(old) = is_plain.then(|| committed(tree, head, file)).transpose()?.flatten() else { return Ok(None) };
     let (Ok(before), Ok(after)) = (str::from_utf8(&old), str::from_utf8(&file.bytes)) else { return Ok(None) };
     let hunks = objects::hunks(before, after)?;
-    // Git and libgit2 differ in where they cut a function's name that isn't ASCII.
+    // Git and libgit2 differ in where they cut a function's name that isn't ASCII, or that ends in an odd space.
     if hunks.is_empty()
+        || before.contains(['\x0b', '\x0c'])
         || paths::is_binary(&old)
         || hunks.lines().any(|line| line.starts_with("@@ ") && !line.is_ascii())
     {
@@ -150,14 +156,14 @@ fn compare(tree: &Tree, head: &CommitId, file: &File) -> Result<Option<Arc<[u8]>
 /// Its text in `head`, if its mode is the same there.
 fn committed(tree: &Tree, head: &CommitId, file: &File) -> Result<Option<Arc<[u8]>>> {
     let key = Key::of((head, file.path, file.is_executable));
-    if let Some(text) = tree.caches.differences.get(key) {
+    if let Some(text) = tree.caches.committed.get(key) {
         return Ok(Some(text));
     }
     let (odb, mode) =
         (Odb::open(tree.look.layout(), Some(head))?, if file.is_executable { Mode::Executable } else { Mode::Plain });
     let version = odb.commit(head)?.map(|commit| odb.file(commit.tree, &text(file.path))).transpose()?.flatten();
     let text = version.filter(|it| it.mode == mode).map(|it| odb.blob(&it.blob, BYTES as u64)).transpose()?.flatten();
-    Ok(text.map(Arc::<[u8]>::from).inspect(|text| tree.caches.differences.put(key, Arc::clone(text), text.len())))
+    Ok(text.map(Arc::<[u8]>::from).inspect(|text| tree.caches.committed.put(key, Arc::clone(text), text.len())))
 }
 
 /// How many digits git shows of a hash here. That goes by the number of packed objects, and so changes with the packs.
@@ -166,7 +172,7 @@ fn abbreviation(tree: &Tree, head: &CommitId) -> Result<usize> {
     let key = Key::of((&packs, packs.metadata().and_then(|it| it.modified()).ok()));
     let ask =
         || tree.look.git.clone().with("core.abbrev", "auto").output(["rev-parse", "--short", &"f".repeat(head.len())]);
-    let sample = tree.caches.differences.get(key).map_or_else(|| ask().map(Arc::from), Ok)?;
-    tree.caches.differences.put(key, Arc::clone(&sample), sample.len());
+    let sample = tree.caches.committed.get(key).map_or_else(|| ask().map(Arc::from), Ok)?;
+    tree.caches.committed.put(key, Arc::clone(&sample), sample.len());
     Ok(sample.trim_ascii().len().min(head.len()))
 }

@@ -35,8 +35,8 @@ use hookctl_wire::{Result, limits, platform, text::head};
 
 pub use self::repository::GitRepository;
 use crate::{
-    cache::{Cache, Upkeep},
-    git::objects::Blobs,
+    cache::{Cache, Key, Upkeep},
+    git::{objects::Blobs, status::Status},
     history::{Effort, History, lineage::Past},
     memory::edit::Lines,
     repos::{Repo, Repos},
@@ -60,8 +60,10 @@ pub struct Caches {
     repositories: Cache<repository::Shared>,
     contents: Cache<content::Known>,
     containment: Cache<bool>,
-    /// Files' patches, and their texts in HEAD.
-    differences: Cache<Arc<[u8]>>,
+    /// Each file's last patch, after a digest of what it was made from.
+    pieces: Cache<(Key, Arc<[u8]>)>,
+    /// What patches are made with: files' texts in HEAD, and a sample of an abbreviated hash.
+    committed: Cache<Arc<[u8]>>,
 }
 
 impl Default for Caches {
@@ -77,13 +79,14 @@ impl Default for Caches {
             repositories: Cache::new(2 * repository::KNOWN_BYTES),
             contents: Cache::new(1 << 20),
             containment: Cache::new(1 << 20),
-            differences: Cache::new(2 << 20),
+            pieces: Cache::new(1 << 20),
+            committed: Cache::new(2 << 20),
         }
     }
 }
 
 impl Caches {
-    pub fn all(&self) -> [&dyn Upkeep; 11] {
+    pub fn all(&self) -> [&dyn Upkeep; 12] {
         [
             &self.prints,
             &self.lines,
@@ -95,7 +98,8 @@ impl Caches {
             &self.repositories,
             &self.contents,
             &self.containment,
-            &self.differences,
+            &self.pieces,
+            &self.committed,
         ]
     }
 }
@@ -167,12 +171,17 @@ impl<'a> Tree<'a> {
 
     /// Another repository is one name that ends with a slash.
     fn untracked_names(&self, limit: usize) -> Result<Vec<Vec<u8>>> {
-        let listed = &self.files()?.status.untracked;
-        if !listed.iter().any(|path| path.ends_with(b"/")) {
-            return Ok(listed.iter().take(limit).cloned().collect());
+        let Status { untracked, changes, .. } = &*self.files()?.status;
+        // Status doesn't name a folder that has taken the place of a tracked file.
+        let is_folder = |path: &Vec<u8>| self.look.root().join(platform::os_string(path)).is_dir();
+        let deleted = changes.iter().filter(|(_, change)| change.work == b'D').map(|(path, _)| path);
+        let unnamed = Vec::from_iter(deleted.filter(|path| is_folder(path)));
+        if unnamed.is_empty() && !untracked.iter().any(|path| path.ends_with(b"/")) {
+            return Ok(untracked.iter().take(limit).cloned().collect());
         }
         // Naming them spares git the rest of the tree.
-        let named = listed.iter().filter(|_| listed.len() <= NAMED).map(|path| literal(platform::os_string(path)));
+        let is_few = untracked.len() + unnamed.len() <= NAMED;
+        let named = untracked.iter().chain(unnamed).filter(|_| is_few).map(|path| literal(platform::os_string(path)));
         let words = ["ls-files", "--others", "--exclude-standard", "-z", "--"].map(Into::into).into_iter().chain(named);
         Ok(BufReader::new(self.look.git.start(words)?).split(0).take(limit).collect::<std::io::Result<_>>()?)
     }
@@ -220,6 +229,6 @@ impl<'a> Tree<'a> {
     /// The work tree's folder, where it is one of several.
     pub fn folder(&self) -> Option<PathBuf> {
         let layout = self.look.layout();
-        (layout.git_dir != layout.common_dir || layout.worktrees().len() > 1).then(|| layout.root.clone())
+        (layout.git_dir != layout.common_dir || layout.linked_worktrees().next().is_some()).then(|| layout.root.clone())
     }
 }

@@ -64,7 +64,7 @@ impl<'a> Verdicts<'a> {
             state: evidence::state(failure, verdict, work),
             branch: if verdict.elsewhere { work.branch(verdict.shown.run) } else { run.branch.clone() },
             elsewhere: verdict.elsewhere,
-            exact: verdict.exact,
+            exact: verdict.exact_run(failure, work).is_some(),
             resolution: failure.resolution(verdict.shown, facts).map(str::to_owned),
             ..as_seen(facts, &failure.ids, verdict.shown)
         };

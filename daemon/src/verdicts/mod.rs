@@ -1,6 +1,7 @@
 //! Loads the facts, asks the tree, and applies the rules of `memory::verdict`.
 
 mod describe;
+mod judged;
 pub mod recording;
 mod strips;
 pub mod upkeep;
@@ -12,27 +13,30 @@ use std::{
 };
 
 use foldhash::HashMap;
-use hookctl_capture::{FailureId, RepoPath};
+use hookctl_capture::{CommitId, FailureId, RepoPath};
 use hookctl_wire::Result;
 use jiff::{SignedDuration, Timestamp};
 
-pub use self::describe::{Detail, as_seen};
+use self::judged::Judged;
+pub use self::{
+    describe::{Detail, as_seen},
+    judged::Caches,
+};
 use crate::{
     answer::{Elsewhere, FailureView, Outlook, TestedView},
-    cache::{Cache, Key},
     memory::{
         content::Content,
-        facts::Facts,
+        edit::Edit,
+        facts::{Facts, Remark, Sighting},
         repository::Repository,
         run::{Failed, Run},
         verdict::{
-            self, Failure, Here, State, Verdict, Work,
+            self, Failure, Heights, Here, State, Verdict, Work,
             evidence::{self, Base, Origin},
             tested,
         },
     },
-    repos::Successors,
-    tree::{GitRepository, Tree, content, places},
+    tree::{GitRepository, Tree, content},
 };
 
 /// A failure unseen for longer is no longer brought up unasked.
@@ -40,17 +44,6 @@ const FRESH: SignedDuration = SignedDuration::from_hours(14 * 24);
 /// The causes of failure, and the commands, that an answer which comes unasked has room for.
 const BRIEF_CAUSES: usize = 12;
 const BRIEF_COMMANDS: usize = 4;
-
-pub type Caches = Cache<Arc<Judged>>;
-
-/// The verdicts of one work tree in one state, each worked out when first asked for.
-pub struct Judged {
-    state: Option<(Key, Arc<Successors>)>,
-    facts: Arc<Facts>,
-    here: Here,
-    failures: Vec<(Failure, OnceLock<Verdict>)>,
-    outlook: OnceLock<Arc<Outlook>>,
-}
 
 pub struct Verdicts<'a> {
     tree: &'a Tree<'a>,
@@ -79,17 +72,6 @@ fn grouped<'a, K: Hash + Eq>(cases: &[Case<'a>], key: impl Fn(Case<'a>) -> Resul
     Ok(groups)
 }
 
-fn failures_in(tree: &Tree, facts: &Facts) -> Result<Vec<Failure>> {
-    let (mut known, mut fault) = (HashMap::<RepoPath, _>::default(), None);
-    let failures = verdict::failures(facts, |path, run| {
-        let find = || {
-            places::renamed(tree, path, facts.runs[run].content.commit.as_ref()).map_err(|error| fault = Some(error))
-        };
-        known.entry(path.clone()).or_insert_with(find).clone().ok()?
-    });
-    fault.map_or(Ok(failures), Err)
-}
-
 /// The fork point from the trunk. On the trunk itself, commits that haven't been pushed are one's own.
 fn base(tree: &Tree, repository: &GitRepository, here: &Here) -> Result<Option<Content>> {
     let refs = tree.look.refs()?;
@@ -104,29 +86,24 @@ fn base(tree: &Tree, repository: &GitRepository, here: &Here) -> Result<Option<C
 }
 
 impl Judged {
-    fn new(tree: &Tree, facts: Arc<Facts>, here: Here) -> Result<Self> {
-        let failures = failures_in(tree, &facts)?.into_iter().map(|failure| (failure, OnceLock::new())).collect();
-        Ok(Self { state: None, facts, here, failures, outlook: OnceLock::new() })
-    }
-
-    fn state(tree: &Tree) -> Result<(Key, Arc<Successors>)> {
-        Ok((Key::of((&tree.look.version, &tree.files()?.version, tree.is_partial())), tree.repo.successors()?))
-    }
-
-    fn cached(tree: &Tree, caches: &Caches, facts: &Arc<Facts>) -> Result<Option<Arc<Self>>> {
-        let (key, successors) = Self::state(tree)?;
-        let is_current = |judged: &Arc<Self>| {
-            Arc::ptr_eq(&judged.facts, facts)
-                && judged.state.as_ref().is_some_and(|it| it.0 == key && Arc::ptr_eq(&it.1, &successors))
-        };
-        Ok(caches.get(Key::of(tree.look.root())).filter(is_current))
-    }
-
-    fn ask<T>(&self, tree: &Tree, repository: &GitRepository, ask: impl FnOnce(&Verdicts) -> Result<T>) -> Result<T> {
+    fn ask<T>(
+        self: &Arc<Self>,
+        tree: &Tree,
+        caches: &Caches,
+        repository: &GitRepository,
+        ask: impl FnOnce(&Verdicts) -> Result<T>,
+    ) -> Result<T> {
         let (work, trunk) =
             (Work::new(&self.facts, repository, &self.here), tree.look.refs()?.trunk().map(str::to_owned));
-        let answer = ask(&Verdicts { tree, repository, judged: self, work, base: Default::default(), trunk })?;
-        repository.check().map(|()| answer)
+        self.heights.get().map(|heights| work.by_height.set(Arc::clone(heights)));
+        let verdicts = Verdicts { tree, repository, judged: self, work, base: Default::default(), trunk };
+        let answer = ask(&verdicts).and_then(|answer| repository.check().map(|()| answer));
+        // Commits that the index lacks are numbered anew from time to time.
+        let indexed = tree.past().map_or(0, |past| past.history.graph().len());
+        let are_indexed = |heights: &&Heights| heights.last().is_some_and(|&(height, _)| height <= indexed);
+        verdicts.work.by_height.get().filter(are_indexed).map(|heights| self.heights.set(Arc::clone(heights)));
+        self.keep_if(answer.is_ok(), tree, caches);
+        answer
     }
 }
 
@@ -136,24 +113,18 @@ pub fn ask<T: Default>(tree: &Tree, caches: &Caches, ask: impl FnOnce(&Verdicts)
     if facts.runs.is_empty() {
         return Ok(T::default());
     }
-    let (state, known) = (Judged::state(tree)?, Judged::cached(tree, caches, &facts)?);
+    let (state, known) = (Judged::state(tree)?, Judged::current(tree, caches, &facts)?);
     let repository = GitRepository::open(tree)?;
     let judged = match known {
         Some(judged) => judged,
-        None => Arc::new(Judged { state: Some(state), ..Judged::new(tree, facts, content::here(tree, &repository)?)? }),
+        None => Judged::new(tree, caches, &repository, (facts, content::here(tree, &repository)?), Some(state))?,
     };
-    let (key, answer) = (Key::of(tree.look.root()), judged.ask(tree, &repository, ask));
-    match &answer {
-        Ok(_) => caches.put_for(Some(&tree.files()?.version), key, Arc::clone(&judged), judged.failures.len() * 350),
-        // A verdict that a fault has touched must not outlive it.
-        Err(_) => caches.remove(key),
-    }
-    answer
+    judged.ask(tree, caches, &repository, ask)
 }
 
 /// What is worth saying unasked: what is failing here, how much elsewhere, and whether this content has been tested.
 pub fn outlook(tree: &Tree, caches: &Caches) -> Result<Arc<Outlook>> {
-    let known = Judged::cached(tree, caches, &tree.repo.facts()?)?.and_then(|judged| judged.outlook.get().cloned());
+    let known = Judged::current(tree, caches, &tree.repo.facts()?)?.and_then(|judged| judged.outlook.get().cloned());
     known.map_or_else(|| ask(tree, caches, |verdicts| verdicts.outlook()), Ok)
 }
 
@@ -171,34 +142,50 @@ impl<'a> Verdicts<'a> {
 
     /// The failures that `is_wanted` by their latest words, the most pressing first.
     pub fn cases(&self, is_wanted: impl Fn(&Failed, &Run) -> bool) -> Vec<Case<'a>> {
-        let has_wanted_words = |failure: &Failure| {
-            let last = failure.sightings[failure.sightings.len() - 1];
-            failure
-                .moved
-                .iter()
-                .chain([self.facts().failed(last)])
-                .any(|failed| is_wanted(failed, self.work.run(last.run)))
-        };
-        self.cases_where(has_wanted_words)
+        self.cases_where(|failure| self.has_words(failure, &is_wanted), |_| true)
     }
 
-    fn cases_where(&self, is_wanted: impl Fn(&Failure) -> bool) -> Vec<Case<'a>> {
-        let wanted = self.judged.failures.iter().filter(|(failure, _)| is_wanted(failure));
-        let mut cases: Vec<_> = wanted.map(|it| self.case(it)).collect();
-        cases.sort_by_key(|Case { verdict, .. }| {
+    pub fn has_words(&self, failure: &Failure, is_wanted: impl Fn(&Failed, &Run) -> bool) -> bool {
+        let last = failure.sightings[failure.sightings.len() - 1];
+        let mut words = failure.moved.iter().chain([self.facts().failed(last)]);
+        words.any(|failed| is_wanted(failed, self.work.run(last.run)))
+    }
+
+    /// Whether any run has placed it in a file that `is_meant`, or that is its file's name now.
+    pub fn was_seen_in(&self, failure: &Failure, is_meant: impl Fn(&RepoPath) -> bool) -> bool {
+        let files = |&it: &Sighting| self.facts().failed(it).file.iter().chain(&self.work.run(it.run).files);
+        failure.moved.iter().flat_map(|moved| &moved.file).chain(failure.sightings.iter().flat_map(files)).any(is_meant)
+    }
+
+    /// Only the failures that `is_asked` are judged. The most pressing come first.
+    pub fn cases_where(
+        &self,
+        is_asked: impl Fn(&Failure) -> bool,
+        is_wanted: impl Fn(Case<'a>) -> bool,
+    ) -> Vec<Case<'a>> {
+        let asked = self.slots().filter(|(failure, _)| is_asked(failure));
+        self.in_order(asked.map(|it| self.case(it)).filter(|&case| is_wanted(case)).collect())
+    }
+
+    fn in_order(&self, mut cases: Vec<Case<'a>>) -> Vec<Case<'a>> {
+        cases.sort_by_cached_key(|Case { verdict, .. }| {
             let order = (std::cmp::Reverse(self.work.run(verdict.shown.run).at), verdict.shown);
             (verdict.state == State::Fixed, verdict.elsewhere, verdict.state, order)
         });
         cases
     }
 
-    fn case(&self, (failure, known): &'a (Failure, OnceLock<Verdict>)) -> Case<'a> {
+    fn slots(&self) -> impl Iterator<Item = (&'a Failure, &'a OnceLock<Verdict>)> + use<'a> {
+        self.judged.failures.all.iter().zip(&self.judged.verdicts)
+    }
+
+    fn case(&self, (failure, known): (&'a Failure, &'a OnceLock<Verdict>)) -> Case<'a> {
         Case { failure, verdict: known.get_or_init(|| verdict::verdict(failure, &self.work)) }
     }
 
     /// The failures that have an id which starts with these digits.
     pub fn by_id(&self, prefix: &str) -> Vec<Case<'a>> {
-        self.cases_where(|failure| failure.known_ids(self.facts()).any(|id| id.starts_with(prefix)))
+        self.cases_where(|failure| failure.known_ids(self.facts()).any(|id| id.starts_with(prefix)), |_| true)
     }
 
     pub fn id(&self, case: Case) -> FailureId {
@@ -214,7 +201,9 @@ impl<'a> Verdicts<'a> {
     /// The open and flaky failures that are recent, and whose file and branch are still there.
     pub fn pressing(&self) -> Vec<Case<'a>> {
         let (now, mut exists) = (Timestamp::now(), HashMap::default());
-        let mut cases = self.cases(|_, _| true);
+        let since = now - FRESH;
+        let is_recent = |failure: &Failure| failure.sightings.iter().any(|it| self.work.run(it.run).at > since);
+        let mut cases = self.cases_where(is_recent, |case| !case.verdict.is_fixed());
         cases.retain(|&case @ Case { verdict, .. }| {
             let run = self.work.run(verdict.shown.run);
             let is_other = |branch: String| {
@@ -222,10 +211,9 @@ impl<'a> Verdicts<'a> {
                 !is_ours && self.repository.tip(&branch).is_some()
             };
             let has_file = |file: &'a RepoPath| *exists.entry(file).or_insert_with(|| self.tree.exists(file.as_str()));
-            verdict.state != State::Fixed
-                && now.duration_since(run.at) < FRESH
+            run.at > since
                 && match verdict.elsewhere {
-                    true => self.work.branch(verdict.shown.run).is_some_and(is_other),
+                    true => verdict.branch.clone().is_some_and(is_other),
                     false => self.words(case).0.is_none_or(has_file),
                 }
         });
@@ -263,7 +251,7 @@ impl<'a> Verdicts<'a> {
     }
 
     pub fn elsewhere(&self, cases: &[Case]) -> Elsewhere {
-        let branches: BTreeSet<_> = cases.iter().filter_map(|it| self.work.branch(it.verdict.shown.run)).collect();
+        let branches: BTreeSet<_> = cases.iter().filter_map(|it| it.verdict.branch.clone()).collect();
         Elsewhere { failures: cases.len(), branches: branches.into_iter().collect() }
     }
 
@@ -286,8 +274,8 @@ impl<'a> Verdicts<'a> {
         tested::latest(&self.work, is_wanted).map(|it| self.describe_run(it)).collect()
     }
 
-    /// The files whose change fixed it, or may have broken it.
-    pub fn suspects(&self, Case { failure, verdict }: Case) -> Vec<RepoPath> {
+    /// Whether a change to a file that `is_meant` fixed it, or may have broken it.
+    pub fn suspects(&self, Case { failure, verdict }: Case, is_meant: impl Fn(&RepoPath) -> bool) -> bool {
         let fix =
             verdict.fix.or_else(|| verdict.is_failing_here().then(|| evidence::earlier_fix(failure, &self.work))?);
         let fixed_by =
@@ -295,12 +283,31 @@ impl<'a> Verdicts<'a> {
         let last_pass =
             verdict.is_failing_here().then(|| evidence::last_pass(failure, verdict.shown, &self.work)).flatten();
         let changed = last_pass.map(|run| evidence::files_since(run, &self.work)).filter(|files| files.len() <= 5);
-        fixed_by
-            .iter()
-            .flat_map(|edits| edits.iter())
-            .map(|edit| edit.path.clone())
-            .chain(changed.unwrap_or_default())
-            .collect()
+        let edited = fixed_by.iter().flat_map(|edits| edits.iter()).map(|edit| &edit.path);
+        edited.chain(changed.iter().flatten()).any(is_meant)
+    }
+
+    /// The fixed failures that may name one of these commits as their fix, which only describing them can tell. Such
+    /// a commit changes one of the fix's files, and the failing run didn't have it.
+    pub fn perhaps_fixed_by(&self, commits: &[&CommitId]) -> Vec<Case<'a>> {
+        let repository = self.repository.rules();
+        let steps = commits.iter().map(|&it| (it, repository.last_step(&Content::clean(Some(it.clone())))));
+        let steps: Vec<_> = steps.collect();
+        let may_be_it = |Case { verdict, .. }| {
+            // Without a pass it was resolved by hand, and may show an earlier fix.
+            let Some(fix) = verdict.fix else { return true };
+            let (edits, failing) = (fix.edits(&self.work), self.work.run(fix.failing.run).content.commit.as_ref());
+            steps.iter().any(|(commit, step)| {
+                let share_a_file = |(step, edits): (&Arc<Vec<Edit>>, &Arc<Vec<Edit>>)| {
+                    edits.iter().any(|edit| step.iter().any(|own| own.path == edit.path))
+                };
+                step.as_ref().zip(edits.as_ref()).is_none_or(share_a_file)
+                    && !failing.is_some_and(|failing| repository.is_ancestor(commit, failing))
+            })
+        };
+        let is_upgraded =
+            |case: Case| case.failure.remarks(self.facts()).any(|it| matches!(it, Remark::Earlier { .. }));
+        self.cases_where(|_| true, |case| case.verdict.is_fixed() && (may_be_it(case) || is_upgraded(case)))
     }
 
     fn base(&self) -> Result<Option<&Base>> {

@@ -13,7 +13,7 @@ use hookctl_capture::{
 use hookctl_runners::relative;
 use hookctl_wire::Result;
 
-use super::{Case, Detail, Judged, Verdicts};
+use super::{Caches, Case, Detail, Judged, Verdicts};
 use crate::{
     answer::News,
     memory::{
@@ -35,7 +35,8 @@ pub struct Recording<'a> {
     run: Arc<Run>,
     snapshot: &'a Snapshot,
     fixes: Vec<Fix>,
-    facts: Arc<Facts>,
+    /// With this run, once it has been judged.
+    facts: Option<Arc<Facts>>,
     news: News,
 }
 
@@ -100,18 +101,23 @@ impl<'a> Recording<'a> {
         // The index keeps a commit's place in history after git has collected it.
         run.content.commit.iter().for_each(|commit| drop(tree.indexed(commit)));
         let repository = GitRepository::open(tree)?;
-        repository.learn(snapshot);
         run.content = content::as_git_sees(tree, &repository, run.content)?;
-        let (run, known) = (Arc::new(run), tree.repo.facts()?);
-        let facts = Arc::new(known.with_runs(known.runs.iter().chain([&run]).cloned().collect()));
+        Ok(Self { run: Arc::new(run), snapshot, fixes: Vec::new(), facts: None, news: News::default() })
+    }
+
+    /// Finds what to tell whoever ran it. Where nobody waits for that, a chore keeps the fixes that it shows.
+    pub fn judged(self, tree: &Tree, caches: &Caches) -> Result<Self> {
+        let (run, repository) = (&self.run, GitRepository::open(tree)?);
+        repository.learn(self.snapshot);
+        let facts = Arc::new(tree.repo.facts()?.with_more(vec![Arc::clone(run)]));
         let here =
             Here { content: run.content.clone(), branch: run.branch.clone(), worktree: run.order.worktree.clone() };
-        let judged = Judged::new(tree, Arc::clone(&facts), here)?;
+        let judged = Judged::new(tree, caches, &repository, (Arc::clone(&facts), here), None)?;
         // The run is worth keeping though nothing can be said of it now.
         let (fixes, news) = judged
-            .ask(tree, &repository, |verdicts| verdicts.news_of(&run))
+            .ask(tree, caches, &repository, |verdicts| verdicts.news_of(run))
             .unwrap_or_else(|error| (Vec::new(), News { fault: Some(error.message), ..News::default() }));
-        Ok(Self { run, snapshot, fixes, facts, news })
+        Ok(Self { fixes, facts: Some(facts), news, ..self })
     }
 
     pub fn save(&self, memory: &Memory) -> Sql<()> {
@@ -122,12 +128,12 @@ impl<'a> Recording<'a> {
 
     /// Once it is saved.
     pub fn finish(self, tree: &Tree) -> News {
-        tree.repo.set_facts(if self.fixes.is_empty() {
-            self.facts
-        } else {
-            Arc::new(self.facts.with_fixes(self.fixes))
-        });
-        tree.repo.capped.lock().1 = true;
+        match self.facts {
+            Some(facts) if self.fixes.is_empty() => tree.repo.set_facts(facts),
+            Some(facts) => tree.repo.set_facts(Arc::new(facts.with_fixes(self.fixes))),
+            None => tree.repo.add_run(self.run),
+        }
+        tree.repo.capped.lock().has_grown = true;
         self.news
     }
 }
@@ -135,11 +141,13 @@ impl<'a> Recording<'a> {
 impl Verdicts<'_> {
     fn news_of(&self, run: &Run) -> Result<(Vec<Fix>, News)> {
         let is_it = |number: usize| self.work.run(number).id == run.id;
-        let number = (0..self.facts().runs.len()).find(|&number| is_it(number)).unwrap_or_default();
-        let cases = self.cases_where(|failure| {
+        let number = self.facts().runs.partition_point(|it| (&it.order, &it.id) < (&run.order, &run.id));
+        // A verdict that has outlasted the run neither shows it nor is fixed by it.
+        let concerned = self.slots().filter(|(_, verdict)| verdict.get().is_none()).filter(|(failure, _)| {
             let concerns_us = |run| self.work.is_here(run) || self.work.may_be_undone(run);
-            failure.sightings.iter().any(|&it| concerns_us(it.run) && failure.outcome(number, it, &self.work).is_some())
+            failure.sightings.iter().any(|&it| failure.outcome(number, it, &self.work).is_some() && concerns_us(it.run))
         });
+        let cases = self.in_order(concerned.map(|it| self.case(it)).collect());
         let is_fixed = |case: &&Case| !case.verdict.elsewhere && case.verdict.fix.is_some_and(|fix| is_it(fix.passing));
         let fixed: Vec<_> = cases.iter().filter(is_fixed).copied().collect();
         let failing = cases

@@ -6,7 +6,7 @@ use hookctl_capture::FailureId;
 use hookctl_wire::Result;
 use jiff::Timestamp;
 
-use super::{Caches, Case, Verdicts, base, failures_in};
+use super::{Caches, Case, Verdicts, base, judged::Failures};
 use crate::{
     memory::{
         facts::{Facts, Remark},
@@ -15,7 +15,7 @@ use crate::{
             evidence::Base,
         },
     },
-    repos::Repo,
+    repos::{Capped, Repo},
     tree::{GitRepository, Tree, content},
 };
 
@@ -57,7 +57,7 @@ pub fn keep_evidence(tree: &Tree, caches: &Caches) -> Result<()> {
     })?;
     if !fixes.is_empty() {
         tree.repo.store()?.write(|memory| fixes.iter().try_for_each(|fix| memory.add_fix(fix)))?;
-        tree.repo.forget_facts();
+        tree.repo.set_facts(Arc::new(tree.repo.facts()?.with_fixes(fixes)));
     }
     Ok(())
 }
@@ -67,8 +67,8 @@ fn weight(facts: &Facts) -> usize {
 }
 
 pub fn is_due_for_capping(repo: &Repo) -> Result<bool> {
-    let (last, has_grown) = *repo.capped.lock();
-    Ok(has_grown && weight(&*repo.facts()?) > last * 3 / 2 + SLACK)
+    let last = *repo.capped.lock();
+    Ok(last.has_grown && weight(&*repo.facts()?) > last.weight * 3 / 2 + SLACK)
 }
 
 /// Gives `decide` every worktree that exists, as it is now.
@@ -78,7 +78,7 @@ fn with_worktrees<T>(tree: &Tree, facts: &Facts, decide: impl FnOnce(&[Live]) ->
     let mut worktrees = Vec::new();
     for (tree, repository) in trees.iter().zip(&repositories) {
         let here = content::here(tree, repository)?;
-        let moves = failures_in(tree, facts)?.into_iter().filter_map(|it| Some((it.ids, it.moved?.file?)));
+        let moves = Failures::new(tree, facts)?.all.into_iter().filter_map(|it| Some((it.ids, it.moved?.file?)));
         let moved = moves.flat_map(|(ids, file)| {
             ids.into_iter()
                 .filter_map(move |id| Some((facts.failed(facts.sightings[&id][0]).source_file()?, file.clone())))
@@ -116,16 +116,19 @@ fn keep_only(repo: &Repo, facts: &Facts, kept: &BTreeSet<usize>) -> Result<()> {
 /// but the runs that had been superseded before it.
 pub fn cap(tree: &Tree) -> Result<()> {
     let facts = tree.repo.facts()?;
-    *tree.repo.capped.lock() = (weight(&facts), false);
+    *tree.repo.capped.lock() = Capped { weight: weight(&facts), has_grown: false };
     let kept = with_worktrees(tree, &facts, |worktrees| {
         let newest = capping::newest(&facts, worktrees);
         capping::keep(&facts, worktrees, |run| !newest.contains(&run))
     })?;
+    if kept.len() == facts.runs.len() {
+        tracing::info!(repo = tree.repo.id, "all {} runs stay, since dropping any would change a verdict", kept.len());
+    }
     let _intake = tree.repo.intake.lock();
     // An erasure or an import may have changed what was decided on.
     if Arc::ptr_eq(&facts.remarks, &tree.repo.facts()?.remarks) {
         keep_only(&tree.repo, &facts, &kept)?;
-        tree.repo.capped.lock().0 = kept.iter().map(|&run| capping::weight(&facts.runs[run])).sum();
+        tree.repo.capped.lock().weight = kept.iter().map(|&run| capping::weight(&facts.runs[run])).sum();
     }
     Ok(())
 }

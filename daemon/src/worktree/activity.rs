@@ -48,6 +48,19 @@ impl Activity {
         }
     }
 
+    /// Ends the work under way, and leaves no change to work on.
+    pub fn give_up(&self) {
+        let (change, work) = &mut *self.state.lock();
+        *change = None;
+        work.set();
+    }
+
+    /// For a request that would wait on it. Work that no change has outdated is what the request needs too.
+    pub fn end_outdated_work(&self) {
+        let (change, work) = &*self.state.lock();
+        change.inspect(|_| work.set());
+    }
+
     pub fn last_change(&self) -> Option<Instant> {
         self.state.lock().0
     }

@@ -8,7 +8,10 @@ use std::{collections::HashMap, fs};
 use hookctl_wire::{Result, platform};
 
 use super::Look;
-use crate::{cache::Key, git::status::folders_above};
+use crate::{
+    cache::Key,
+    git::{plumbing, status::folders_above},
+};
 
 const ALL: [&str; 5] = ["filter", "ident", "working-tree-encoding", "diff", "linguist-generated"];
 
@@ -59,17 +62,10 @@ impl Look {
             found.push((known.unwrap_or_default(), rules));
         }
         if !unknown.is_empty() {
-            let input = unknown.iter().flat_map(|&at| paths[at].iter().copied().chain([0])).collect();
-            let output = self.git.feed(["check-attr", "-z", "--stdin"].iter().chain(&ALL), input)?.output()?;
-            // A value may be empty, which a list without empty fields would lose.
-            let values = Vec::from_iter(output.split(|&byte| byte == 0).skip(2).step_by(3));
-            for (&at, [filter, ident, encoding, diff, generated]) in unknown.iter().zip(values.as_chunks().0) {
-                let is_set = |value: &[u8]| value != b"unspecified";
-                found[at].0 = Attributes {
-                    is_converted: [filter, ident, encoding].into_iter().any(|value| is_set(value)),
-                    has_driver: is_set(diff),
-                    is_generated: is_set(generated).then(|| matches!(*generated, b"set" | b"true")),
-                };
+            let values = plumbing::attributes(&self.git, ALL, unknown.iter().map(|&at| paths[at]))?;
+            for (&at, [filter, ident, encoding, diff, is_generated]) in unknown.iter().zip(values) {
+                let is_converted = filter.or(ident).or(encoding).is_some();
+                found[at].0 = Attributes { is_converted, has_driver: diff.is_some(), is_generated };
                 self.tree.attributes.put(found[at].1, found[at].0, 0);
             }
         }

@@ -29,7 +29,7 @@ use parking_lot::Mutex;
 pub use self::activity::{Activity, Bell};
 use self::{
     attributes::Attributes,
-    staged::Staged,
+    staged::{Entry, Staged},
     watch::Watch,
     watcher::{Reach, Trouble},
 };
@@ -103,6 +103,11 @@ impl Worktree {
             settings_epoch,
             version,
         }
+    }
+
+    /// It has no watcher, so every look is a new version.
+    pub fn is_recomputed(&self) -> bool {
+        self.watch.lock().is_troubled()
     }
 
     /// The watcher's state, and how often its queue has overflowed.
@@ -226,6 +231,11 @@ impl Look {
         })
     }
 
+    /// Whether it is a regular file that git compares with the work tree.
+    pub fn is_compared(&self, path: &[u8]) -> Result<bool> {
+        Ok(matches!(self.index()?.1.get(path), Some(Entry::File(_))))
+    }
+
     pub fn guard(&self) -> Result<Guard> {
         let guard = &self.index()?.0;
         Ok(Guard { git: guard.git.clone().cancelled_by(&self.cancel), ..guard.clone() })
@@ -236,7 +246,10 @@ impl Look {
     }
 
     pub fn files(&self) -> Result<Files> {
-        let mut cached = self.tree.files.lock();
+        let mut cached = self.tree.files.try_lock().unwrap_or_else(|| {
+            self.tree.activity.end_outdated_work();
+            self.tree.files.lock()
+        });
         // Taken out, so that after an error the next request starts afresh.
         let known = cached.take().filter(|(epoch, _)| *epoch >= self.epoch);
         let edits = self.tree.watch.lock().attempt(|watcher| {

@@ -59,8 +59,7 @@ pub fn apply(look: &Look, mut files: Files, edits: &Edits) -> Result<Option<File
         let is_beyond = files.status.untracked.contains(&[name(path), b"/"].concat())
             || files.status.changes.get(name(path)).is_some_and(Change::is_conflict)
             || guard.submodules.iter().any(|submodule| full.starts_with(&submodule.root))
-            // Another repository is watched only to see that it stays one.
-            || folders_above(name(path)).any(|folder| entry.is_none() && look.root().join(platform::os_string(folder)).join(".git").exists())
+            || (entry.is_none() && folders_above(name(path)).any(|folder| is_closed(look, &index.1, folder)))
             // Git would match it with a tracked name in another letter case.
             || (entry.is_none() && came_or_went && settings.is_on("core.ignorecase"));
         let file = match full.symlink_metadata() {
@@ -112,16 +111,22 @@ pub fn apply(look: &Look, mut files: Files, edits: &Edits) -> Result<Option<File
     Ok(Some(files))
 }
 
+/// Whether status stays out of a folder: another repository, or one in the place of a tracked file or a submodule.
+fn is_closed(look: &Look, staged: &Staged, folder: &[u8]) -> bool {
+    staged.get(&folder[..folder.len() - 1]).is_some_and(|entry| entry != Entry::Folder)
+        || look.root().join(platform::os_string(folder)).join(".git").exists()
+}
+
 /// Git changes no line end in a text without a carriage return. A file that is the same again is left to git, which
 /// also goes by the size that it has noted.
 fn of_tracked(look: &Look, path: &Path, entry: Entry, file: Option<&Metadata>) -> Result<Effect> {
     Ok(match (entry, file) {
-        (Entry::File(_), None) => Effect::Letter(b'D'),
+        // In a sparse checkout, git looks at an excluded file only while it is there.
+        (Entry::File(_), None) if !look.settings()?.is_on("core.sparsecheckout") => Effect::Letter(b'D'),
         (Entry::File(_), Some(file)) if file.is_file() => match paths::read(look.root(), path, HASHED_BYTES) {
             Content::Bytes(bytes) if memchr::memchr(b'\r', &bytes).is_none() => {
-                let format = look.settings()?.get("extensions.objectformat");
-                let like = (format.as_deref() == Some("sha256")).then(|| "0".repeat(64).into());
-                if Entry::of_blob(&blob::object_id("blob", &bytes, like.as_ref())) == entry {
+                let is_sha256 = look.settings()?.object_format() == "sha256";
+                if Entry::of_blob(&blob::hash("blob", &bytes, is_sha256)) == entry {
                     Effect::Doubt
                 } else {
                     Effect::Differs

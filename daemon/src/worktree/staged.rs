@@ -5,11 +5,14 @@ use xxhash_rust::xxh3::xxh3_64;
 
 use crate::git::status::folders_above;
 
+/// How the empty blob's id starts, in SHA-1 and SHA-256. A file added with `git add -N` is listed with it.
+const EMPTY: [&[u8]; 2] = [b"e69de29bb2d1d6", b"473a0f4c3be8a9"];
+
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Entry {
     /// A regular file that git compares with the work tree, and the start of its blob's id.
     File([u8; 7]),
-    /// A link, a submodule, a conflict, or a file that git has been told not to look at.
+    /// A link, a submodule, a conflict, an empty file, or one that git has been told not to look at.
     Special,
     /// It holds a tracked file.
     Folder,
@@ -38,7 +41,8 @@ impl Staged {
     pub fn add(&mut self, line: &[u8]) {
         let Some(tab) = memchr::memchr(b'\t', line) else { return };
         let (about, path) = (&line[..tab], &line[tab + 1..]);
-        let is_plain = about.starts_with(b"H 100") && about.ends_with(b" 0");
+        let is_plain =
+            about.starts_with(b"H 100") && about.ends_with(b" 0") && !EMPTY.iter().any(|id| about[9..].starts_with(id));
         self.entries.push((xxh3_64(path), if is_plain { Entry::of_hex(&about[9..]) } else { Entry::Special }));
         let new = folders_above(path).filter(|folder| !self.last_path.starts_with(folder));
         self.entries.extend(new.map(|folder| (xxh3_64(&folder[..folder.len() - 1]), Entry::Folder)));

@@ -152,6 +152,10 @@ impl Watch {
         }
     }
 
+    pub fn is_troubled(&self) -> bool {
+        matches!(self.state, State::Troubled(..))
+    }
+
     pub fn describe(&self) -> String {
         match &self.state {
             State::Idle => "idle".into(),

@@ -21,6 +21,8 @@ use super::{Activity, events::Events};
 
 const BARRIER_TIME: Duration = Duration::from_secs(1);
 const BARRIER_SPIN: Duration = Duration::from_micros(300);
+/// Events in a second. Hearing that many takes a twentieth of a core, and a build among tracked files makes far more.
+const FLOOD: u32 = 7000;
 
 /// Why a work tree can't be watched, for `status` to say.
 #[derive(Debug, Clone, PartialEq, Eq)]
@@ -51,7 +53,8 @@ pub enum Reach {
 }
 
 pub struct Watcher {
-    inner: RecommendedWatcher,
+    /// Its own thread ends it in a flood, which counts as an overflow.
+    inner: Arc<Mutex<Option<RecommendedWatcher>>>,
     shared: Arc<(Mutex<Events>, Condvar)>,
     marker_folder: TempDir,
     marker: u64,
@@ -75,18 +78,30 @@ impl Watcher {
             ..Events::default()
         };
         let shared = Arc::new((Mutex::new(events), Condvar::new()));
-        let heard = Arc::clone(&shared);
+        let inner = Arc::new(Mutex::new(None));
+        let (heard, own, mut second) = (Arc::clone(&shared), Arc::downgrade(&inner), (Instant::now(), 0));
+        let mut is_flooded = false;
         let handler = move |event| {
+            second = if second.0.elapsed().as_secs() == 0 { (second.0, second.1 + 1) } else { (Instant::now(), 0) };
+            is_flooded |= second.1 > FLOOD;
             let mut events = heard.0.lock();
-            if events.record(event) {
+            if is_flooded {
+                (events.lost, events.overflowed) = (true, true);
+                // Whoever holds it is waiting for this thread. The next event tries again.
+                drop(own.upgrade().and_then(|own| own.try_lock()?.take()));
+                // Only a request sets it up again.
+                activity.give_up();
+            } else if events.record(event) {
                 activity.hear(events.git_changed || events.lost);
             }
             drop(events);
             heard.1.notify_all();
         };
         let config = Config::default().with_follow_symlinks(false).with_event_kinds(EventKindMask::CORE);
-        let mut inner = RecommendedWatcher::new(handler, config)?;
-        inner.watch(marker_folder.path(), RecursiveMode::NonRecursive)?;
+        inner
+            .lock()
+            .insert(RecommendedWatcher::new(handler, config)?)
+            .watch(marker_folder.path(), RecursiveMode::NonRecursive)?;
         let mut watcher = Self { inner, shared, marker_folder, marker: 0, passed_over: BTreeSet::new() };
         watcher.add_repository(layout)?;
         Ok(watcher)
@@ -183,7 +198,7 @@ impl Watcher {
             .cloned()
             .collect();
         for path in below {
-            let _ = self.inner.unwatch(&path);
+            let _ = self.inner.lock().as_mut().map(|inner| inner.unwatch(&path));
             self.events().folders.remove(&path);
             self.passed_over.insert(folder.to_owned());
         }
@@ -191,7 +206,8 @@ impl Watcher {
 
     /// False for a folder that has gone or that git couldn't read either.
     fn watch(&mut self, folder: &Path) -> Result<bool, Trouble> {
-        match self.inner.watch(folder, RecursiveMode::NonRecursive) {
+        // After a flood, the next barrier fails whatever is said here.
+        match self.inner.lock().as_mut().map_or(Ok(()), |inner| inner.watch(folder, RecursiveMode::NonRecursive)) {
             Ok(()) => Ok(true),
             Err(error) if matches!(error.kind, ErrorKind::PathNotFound) || fs::read_dir(folder).is_err() => Ok(false),
             Err(error) => Err(error.into()),

@@ -34,6 +34,11 @@ struct Daemon<'a> {
 }
 
 impl Daemon<'_> {
+    fn outbox(self, survey: &Survey) -> Result<Outbox> {
+        let last = Attempt::read(&survey.folder).place;
+        self.ask(Step::List { afresh: last != Some(survey.destination.place()) })
+    }
+
     fn ask<T: DeserializeOwned>(self, step: Step) -> Result<T> {
         if !self.is_parent {
             return self.context.fetch(Op::Sync(step));
@@ -51,7 +56,7 @@ pub fn run(context: &Context, options: &SyncOptions) -> Result<()> {
     }
     if options.dry_run {
         let survey: Survey = daemon.ask(Step::Survey)?;
-        let report = Report::dry(&survey, daemon.ask(Step::List)?);
+        let report = Report::dry(&survey, daemon.outbox(&survey)?);
         return context.report(&report, report.describe());
     }
     platform::keep_files_private();
@@ -65,10 +70,11 @@ pub fn run(context: &Context, options: &SyncOptions) -> Result<()> {
     let (_turn, traffic) = (wait_for_turn(&folder)?, team::traffic(&layout));
     let outcome = daemon.ask(Step::Survey).and_then(|survey: Survey| {
         let auto = agree(daemon, &survey, options, attendance)?;
-        Rounds::new(daemon, &layout.root, &survey, attendance).run(Report::new(&survey, auto))
+        let report = Rounds::new(daemon, &layout.root, &survey, attendance).run(Report::new(&survey, auto))?;
+        Ok((report, survey.destination.place()))
     });
-    Attempt::record(&folder, traffic, outcome.as_ref().err().cloned())?;
-    let report = outcome?;
+    Attempt::record(&folder, traffic, outcome.as_ref().map(|(_, place)| place.as_str()))?;
+    let (report, _) = outcome?;
     report.warnings().iter().for_each(|warning| console::warn(warning));
     context.report(&report, report.describe())
 }
@@ -102,7 +108,7 @@ fn agree(daemon: Daemon, survey: &Survey, options: &SyncOptions, attendance: Att
         .hint("Nothing was sent. `hookctl sync --dry-run` lists what would leave, and `hookctl sync --yes` agrees."));
     }
     if !is_agreed {
-        console::remark(&report::preview(&daemon.ask::<Outbox>(Step::List)?));
+        console::remark(&report::preview(&daemon.outbox(survey)?));
         let question = format!("Share notes and test results with everyone who can read {url}, as {reference}?");
         if !Consent::Asked.ask_warily(&clean(&question)) {
             return Err(Error::invalid("nothing was shared").hint("`hookctl capture --private` keeps a note here."));

@@ -15,6 +15,8 @@ pub struct Report {
     #[serde(flatten)]
     destination: Destination,
     pub sent: Tally,
+    #[serde(skip)]
+    pub oversized: Vec<String>,
     #[serde(flatten)]
     intake: Intake,
     dry_run: bool,
@@ -62,6 +64,7 @@ impl Report {
         Self {
             destination: Destination { remote, ..survey.destination.clone() },
             sent,
+            oversized: Vec::new(),
             intake: Intake::default(),
             dry_run: true,
             auto: None,
@@ -83,7 +86,13 @@ impl Report {
             .then(|| format!("skipped {} on the ref:\n  {}", count(*skipped, "bad record"), problems.join("\n  ")));
         let newer = (*newer > 0)
             .then(|| format!("left {} for a newer hookctl; upgrade to read it all", count(*newer, "record")));
-        skipped.into_iter().chain(newer).collect()
+        let oversized = self.oversized.iter().map(|id| {
+            format!(
+                "note {} stays here: with the hashes of its files' lines, it is past the limit of 2 MB",
+                head(id, 10)
+            )
+        });
+        skipped.into_iter().chain(newer).chain(oversized).collect()
     }
 
     pub fn describe(&self) -> String {

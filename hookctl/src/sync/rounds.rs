@@ -32,7 +32,7 @@ pub struct Rounds<'a> {
 impl<'a> Rounds<'a> {
     pub fn new(daemon: Daemon<'a>, root: &'a Path, survey: &'a Survey, attendance: Attendance) -> Self {
         let mirror = Mirror::of(&survey.folder);
-        let remote = Remote::new(root, mirror.path().to_owned(), &survey.destination, attendance);
+        let remote = Remote::new(root, mirror.path().to_owned(), survey, attendance);
         Self { daemon, survey, attendance, mirror, remote }
     }
 
@@ -91,6 +91,7 @@ impl<'a> Rounds<'a> {
     fn exchange(&self, tip: &Option<String>, send: bool, report: &mut Report) -> Result<Exchange> {
         let mut exchange: Exchange = self.daemon.ask(Step::Exchange { tip: tip.clone(), send })?;
         report.add(std::mem::take(&mut exchange.intake));
+        report.oversized.append(&mut exchange.oversized);
         Ok(exchange)
     }
 

@@ -51,12 +51,13 @@ impl Installation {
         let real = current_exe.canonicalize().unwrap_or_else(|_| current_exe.to_owned());
         let home = real.parent().unwrap_or(&real);
         let started_as: Vec<_> = argv0.map(Path::new).into_iter().chain([current_exe]).collect();
-        let linked = || links::follow(home, &started_as, environment);
-        let lasting = match Tenure::of(home, environment) {
-            Tenure::Lasting => Some(linked()),
-            Tenure::Versioned => Some(linked())
+        let linked = || {
+            Some(links::follow(home, &started_as, environment))
                 .filter(|programs| programs.all().iter().all(|path| path.parent() != Some(home)))
-                .or_else(|| shims::find(home, environment)),
+        };
+        let lasting = match Tenure::of(home, environment) {
+            Tenure::Lasting => linked().or_else(|| Some(Programs::within(home))),
+            Tenure::Versioned => linked().or_else(|| shims::find(home, environment)),
             Tenure::Cache => None,
         };
         lasting.map_or_else(|| Self::Fleeting(home.to_owned()), Self::Lasting)

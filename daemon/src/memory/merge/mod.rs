@@ -101,12 +101,16 @@ impl Seen {
 pub struct Known {
     pub standing: Standing,
     pub seen: Seen,
+    /// Its author is this clone's user, whatever their name has become since.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub is_author: bool,
 }
 
 impl Known {
     /// Anyone may state a note again, on the code as it is now. Only its author's clone says where its work has gone:
     /// another's rebase of the same commits may never be pushed.
     pub fn caught_up(known: Option<&Self>, entry: &Entry, seen: Seen, is_author: bool) -> Self {
+        let is_author = is_author || known.is_some_and(|known| known.is_author);
         let has_moved = known.is_some_and(|known| known.seen.anchors != seen.anchors)
             || (is_author && known.is_none_or(|known| known.seen != seen));
         let mut standing = known.map(|known| known.standing.clone()).unwrap_or_default().caught_up(entry);
@@ -114,7 +118,7 @@ impl Known {
             let digest = format!("{}{}", seen.anchors, seen.work);
             standing.revision = Revision { number: standing.revision.number.saturating_add(1), digest };
         }
-        Self { standing: standing.joined(&Standing::default()), seen }
+        Self { standing: standing.joined(&Standing::default()), seen, is_author }
     }
 }
 
@@ -125,10 +129,10 @@ pub struct Held {
     pub standing: Standing,
 }
 
-impl From<Entry> for Held {
-    /// Where nothing is known of its past, as in an export.
-    fn from(entry: Entry) -> Self {
-        Self { standing: Standing::default().caught_up(&entry), entry: Some(entry) }
+impl Held {
+    /// `past` is its standing when it was last sent or received. An export knows none.
+    pub fn new(entry: Entry, past: Option<Standing>) -> Self {
+        Self { standing: past.unwrap_or_default().caught_up(&entry), entry: Some(entry) }
     }
 }
 

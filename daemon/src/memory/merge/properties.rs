@@ -40,7 +40,7 @@ impl Member {
         for (id, theirs) in remote {
             let Held { entry, standing } = merge(self.held(id), theirs);
             let seen = entry.as_ref().map(|entry| Seen::of(entry, [])).unwrap_or_default();
-            self.known.insert(id.clone(), Known { standing, seen });
+            self.known.insert(id.clone(), Known { standing, seen, is_author: false });
             self.entries.remove(id);
             self.entries.extend(entry.map(|entry| (id.clone(), entry)));
         }
@@ -124,7 +124,7 @@ fn neither_order_nor_repeats_change_a_merge() {
         let copy = |name: usize| {
             let mut member = Member { name: name.to_string(), ..Member::default() };
             let (id, first) =
-                (EntryId::from("a"), Held::from(Entry { supersedes: vec!["b".into()], ..note("a", "0") }));
+                (EntryId::from("a"), Held::new(Entry { supersedes: vec!["b".into()], ..note("a", "0") }, None));
             member.receive(&Ref::from([(id.clone(), first)]));
             for step in 0..random.usize(..6) {
                 member.entries.retain(|other, _| *other == id);
@@ -147,9 +147,12 @@ fn neither_order_nor_repeats_change_a_merge() {
 fn a_copy_changes_neither_our_words_nor_their_author_and_hides_no_pinned_rule() {
     let ours = Entry { pinned: true, ..note("a", "Ada") };
     let theirs = Entry { message: "Other words".into(), hidden: true, ..note("a", "Eve") };
-    let merged = merge(ours.clone().into(), &theirs.clone().into());
+    let merged = merge(Held::new(ours.clone(), None), &Held::new(theirs.clone(), None));
     assert_eq!((merged.entry, merged.standing.hidden.is_on()), (Some(ours), true));
 
     let unsigned = Entry { author: None, ..note("a", "") };
-    assert_eq!(merge(unsigned.into(), &theirs.into()).entry.unwrap().author.as_deref(), Some("Eve"));
+    assert_eq!(
+        merge(Held::new(unsigned, None), &Held::new(theirs, None)).entry.unwrap().author.as_deref(),
+        Some("Eve")
+    );
 }

@@ -5,8 +5,13 @@ use std::{collections::BTreeSet, sync::Arc};
 use foldhash::HashMap;
 use hookctl_capture::{FailureId, RepoPath, RunId};
 
-use super::{Failure, Here, State, Work, evidence, flaky::PASSES_TO_CLEAR, tested, verdict};
-use crate::memory::{content::Content, facts::Facts, repository::Repository, run::Run};
+use super::{Failure, Here, State, Verdict, Work, evidence, flaky::PASSES_TO_CLEAR, repair, tested, verdict};
+use crate::memory::{
+    content::Content,
+    facts::{Facts, Sighting},
+    repository::Repository,
+    run::Run,
+};
 
 /// The newest runs of each command are kept: on a branch that is checked out, enough to clear a flaky test.
 const ON_A_LIVE_BRANCH: usize = PASSES_TO_CLEAR + 2;
@@ -16,6 +21,9 @@ const NEWEST: usize = 600;
 /// Clean commits that someone may yet branch from.
 const CLEAN_COMMITS: usize = 100;
 const FIXED_FAILURES: usize = 2000;
+/// How often what would be left is checked, and in how many of those rounds only a failure's own runs are added.
+const ROUNDS: usize = 5;
+const NARROW_ROUNDS: usize = 2;
 
 /// A live worktree, with the content of its base and the new names of failures' files.
 pub struct Live<'a> {
@@ -47,49 +55,46 @@ pub fn weight(run: &Run) -> usize {
     1 + (run.failed.len() + run.content.edits.len()) / 20
 }
 
-/// Each failure's verdict, in terms that don't depend on the places of runs.
-type Said = Vec<(FailureId, State, bool, bool, RunId)>;
+/// A verdict, in terms that don't depend on the places of runs.
+type Said = (FailureId, State, bool, bool, RunId);
 
-fn said(facts: &Facts, live: &Live) -> Said {
-    let work = Work::new(facts, live.repository, &live.here);
-    let of = |failure: Failure| {
-        let it = verdict(&failure, &work);
-        let state = evidence::state(&failure, &it, &work);
-        (failure.ids[0].clone(), state, it.elsewhere, it.exact, work.run(it.shown.run).id.clone())
-    };
-    live.failures(facts).into_iter().map(of).collect()
+fn said(failure: &Failure, verdict: &Verdict, work: &Work) -> Said {
+    let (state, is_exact) = (evidence::state(failure, verdict, work), verdict.exact_run(failure, work).is_some());
+    (failure.ids[0].clone(), state, verdict.elsewhere, is_exact, work.run(verdict.shown.run).id.clone())
 }
 
 /// The runs to keep, by their places. `is_spare` says which of those that no verdict rests on may go.
 pub fn keep(facts: &Facts, worktrees: &[Live], is_spare: impl Fn(usize) -> bool) -> BTreeSet<usize> {
     let mut kept: BTreeSet<_> = (0..facts.runs.len()).filter(|&run| !is_spare(run)).collect();
     let forgotten = beyond_the_limit(facts, worktrees);
+    let mut before = Vec::new();
     for live in worktrees {
-        let work = Work::new(facts, live.repository, &live.here);
-        for failure in live.failures(facts).iter().filter(|it| !forgotten.contains(&it.ids[0])) {
-            kept.extend(grounds(failure, live, &work));
+        let (work, mut cases) = (Work::new(facts, live.repository, &live.here), Vec::new());
+        for failure in live.failures(facts).into_iter().filter(|it| !forgotten.contains(&it.ids[0])) {
+            let verdict = verdict(&failure, &work);
+            kept.extend(grounds(&failure, &verdict, live, &work));
+            cases.push((said(&failure, &verdict, &work), failure));
         }
         kept.extend(tested::latest(&work, |_| true).take(ON_A_LIVE_BRANCH).map(|it| it.run));
+        before.push((work, cases));
     }
-    let before: Vec<_> = worktrees.iter().map(|live| said(facts, live)).collect();
-    // A verdict may also rest on a run that it doesn't name, so each is worked out again from what would be left.
-    for _ in 0..2 {
+    // A verdict may also rest on a run that it doesn't name, so each is worked out again from what would be left. For
+    // one that differs, each round keeps more.
+    for round in 0..ROUNDS {
         let left = facts.with_runs(kept.iter().map(|&run| Arc::clone(&facts.runs[run])).collect());
         let mut is_same = true;
-        for (live, before) in worktrees.iter().zip(&before) {
-            let after = BTreeSet::from_iter(said(&left, live));
-            let work = Work::new(facts, live.repository, &live.here);
-            for (failure, _) in live
-                .failures(facts)
-                .iter()
-                .zip(before)
-                .filter(|(it, said)| !forgotten.contains(&it.ids[0]) && !after.contains(said))
-            {
+        for (live, (work, cases)) in worktrees.iter().zip(&before) {
+            let after = Work::new(&left, live.repository, &live.here);
+            let after =
+                BTreeSet::from_iter(live.failures(&left).iter().map(|it| said(it, &verdict(it, &after), &after)));
+            for (_, failure) in cases.iter().filter(|(said, _)| !after.contains(said)) {
                 is_same = false;
-                let has_word = |&run: &usize| {
-                    failure.by_question(facts).iter().any(|it| failure.outcome(run, it[0], &work).is_some())
-                };
-                kept.extend((0..facts.runs.len()).filter(has_word));
+                let questions = failure.by_question(facts);
+                let has_word = |&run: &usize| questions.iter().any(|it| failure.outcome(run, it[0], work).is_some());
+                match round < NARROW_ROUNDS {
+                    true => kept.extend(failure.sightings.iter().flat_map(|&it| turnaround(failure, it, work))),
+                    false => kept.extend((0..facts.runs.len()).filter(has_word)),
+                }
             }
         }
         if is_same {
@@ -99,21 +104,40 @@ pub fn keep(facts: &Facts, worktrees: &[Live], is_spare: impl Fn(usize) -> bool)
     (0..facts.runs.len()).collect()
 }
 
-/// The failures that are fixed for everyone and older than the newest few thousand such.
+/// A failing run, and the passes that end it on its branch and here.
+fn turnaround(failure: &Failure, failing: Sighting, work: &Work) -> impl Iterator<Item = usize> + use<> {
+    let here = repair::in_force(failure, failing, None, work).map(|it| it.runs.passing);
+    [Some(failing.run), super::pass_on_its_branch(failure, failing, work), here].into_iter().flatten()
+}
+
+/// The failures that are fixed for everyone, or went with a deleted branch, and are older than the newest few thousand such.
 fn beyond_the_limit(facts: &Facts, worktrees: &[Live]) -> BTreeSet<FailureId> {
     if facts.sightings.len() <= FIXED_FAILURES {
         return BTreeSet::new();
     }
-    let mut fixed = Vec::from_iter(fixed_everywhere(facts, worktrees));
+    let is_over = |failure: &Failure, verdict: &Verdict, work: &Work| {
+        let is_abandoned = || failure.sightings.iter().all(|it| is_deleted(work.run(it.run), work.repository));
+        verdict.is_fixed()
+            || (verdict.elsewhere && verdict.branch == work.run(verdict.shown.run).branch && is_abandoned())
+    };
+    let mut fixed = Vec::from_iter(everywhere(facts, worktrees, is_over));
     fixed.sort_by_cached_key(|id| std::cmp::Reverse(facts.sightings[id].iter().map(|it| facts.runs[it.run].at).max()));
     fixed.into_iter().skip(FIXED_FAILURES).collect()
 }
 
 pub fn fixed_everywhere(facts: &Facts, worktrees: &[Live]) -> BTreeSet<FailureId> {
+    everywhere(facts, worktrees, |_, verdict, _| verdict.is_fixed())
+}
+
+fn everywhere(
+    facts: &Facts,
+    worktrees: &[Live],
+    holds: impl Fn(&Failure, &Verdict, &Work) -> bool,
+) -> BTreeSet<FailureId> {
     let mut fixed: BTreeSet<_> = facts.sightings.keys().cloned().collect();
     for live in worktrees {
         let work = Work::new(facts, live.repository, &live.here);
-        for failure in live.failures(facts).iter().filter(|it| verdict(it, &work).state != State::Fixed) {
+        for failure in live.failures(facts).iter().filter(|it| !holds(it, &verdict(it, &work), &work)) {
             failure.ids.iter().for_each(|id| _ = fixed.remove(id));
         }
     }
@@ -121,10 +145,10 @@ pub fn fixed_everywhere(facts: &Facts, worktrees: &[Live]) -> BTreeSet<FailureId
 }
 
 /// The runs that a failure's answer here names, and those that decide it on each other branch.
-fn grounds(failure: &Failure, live: &Live, work: &Work) -> Vec<usize> {
-    let verdict = verdict(failure, work);
-    let (mut runs, mut fixes) = (verdict.rests_on.clone(), Vec::from_iter(verdict.fix));
+fn grounds(failure: &Failure, verdict: &Verdict, live: &Live, work: &Work) -> Vec<usize> {
+    let (mut runs, mut fixes) = (verdict.flips.clone(), Vec::from_iter(verdict.fix));
     runs.push(verdict.shown.run);
+    runs.extend(verdict.exact_run(failure, work));
     if verdict.is_failing_here() {
         let at_base =
             live.base.as_ref().map(|base| evidence::at_base(failure, verdict.shown, base, work)).unwrap_or_default();
@@ -134,7 +158,7 @@ fn grounds(failure: &Failure, live: &Live, work: &Work) -> Vec<usize> {
                 .flatten(),
         );
         fixes.extend(evidence::earlier_fix(failure, work));
-        fixes.extend(evidence::fix_elsewhere(failure, &verdict, work).map(|it| it.1));
+        fixes.extend(evidence::fix_elsewhere(failure, verdict, work).map(|it| it.1));
     }
     runs.extend(fixes.iter().flat_map(|fix| [fix.failing.run, fix.passing]));
     for sightings in failure.by_question(work.facts) {
@@ -142,12 +166,19 @@ fn grounds(failure: &Failure, live: &Live, work: &Work) -> Vec<usize> {
         for &failing in sightings.iter().rev() {
             let run = work.run(failing.run);
             if branches.insert((&run.order.worktree, &run.branch)) {
-                runs.push(failing.run);
-                runs.extend(super::pass_on_its_branch(failure, failing, work));
+                let pass = super::pass_on_its_branch(failure, failing, work);
+                // What a deleted branch left failing may yet arrive, by a merge on the server.
+                if pass.is_none() || !is_deleted(run, work.repository) {
+                    runs.extend([failing.run].into_iter().chain(pass));
+                }
             }
         }
     }
     runs
+}
+
+fn is_deleted(run: &Run, repository: &dyn Repository) -> bool {
+    run.branch.as_ref().is_some_and(|branch| repository.tip(branch).is_none())
 }
 
 /// The runs that are kept for being recent, whether or not a verdict rests on them.

@@ -7,8 +7,10 @@ mod flaky;
 #[cfg(test)]
 pub mod model;
 mod outcome;
+mod progress;
 #[cfg(test)]
 mod properties;
+mod reads;
 mod repair;
 #[cfg(test)]
 mod stories;
@@ -19,11 +21,16 @@ mod work;
 use hookctl_capture::RepoPath;
 use serde::{Deserialize, Serialize};
 
-use self::{failure::Outcome, repair::Repair};
+use self::{
+    failure::Outcome,
+    reads::{Read, Reads},
+    repair::Repair,
+};
 pub use self::{
     failure::{Failure, failures},
+    progress::Progress,
     repair::Turnaround,
-    work::{Here, Work},
+    work::{Heights, Here, Work},
 };
 use super::facts::Sighting;
 
@@ -52,17 +59,23 @@ pub struct Verdict {
     pub state: State,
     /// No run here has shown it.
     pub elsewhere: bool,
-    /// The run that counts saw exactly this content.
-    pub exact: bool,
+    /// For one that is elsewhere and not fixed there, the branch that has its work.
+    pub branch: Option<String>,
     /// The failing run whose words are shown.
     pub shown: Sighting,
     /// How it was fixed, if by a run.
     pub fix: Option<Turnaround>,
-    /// Other runs that the verdict rests on.
-    pub rests_on: Vec<usize>,
+    /// The runs that make it flaky.
+    pub flips: Vec<usize>,
+    reads: Reads,
 }
 
 impl Verdict {
+    /// The run that counts, if that saw exactly this content.
+    pub fn exact_run(&self, failure: &Failure, work: &Work) -> Option<usize> {
+        (!self.elsewhere).then(|| failure.last_word(&work.exact, self.shown, work))?.map(|(run, _)| run)
+    }
+
     /// Here, or for one that is elsewhere, where it happened.
     pub fn is_fixed(&self) -> bool {
         self.state == State::Fixed
@@ -75,10 +88,19 @@ impl Verdict {
 
 /// Each question has its own verdict, and the worst is the failure's.
 pub fn verdict(failure: &Failure, work: &Work) -> Verdict {
-    let verdicts = failure.by_question(work.facts).into_iter().map(|sightings| of_question(failure, sightings, work));
-    let worst =
-        verdicts.min_by_key(|it| (it.elsewhere, it.state, !it.exact, std::cmp::Reverse(work.recency(it.shown.run))));
-    worst.expect("a failure has been seen")
+    let (worst, reads) = work.log.apart(|| {
+        let questions = failure.by_question(work.facts);
+        work.log.note((questions.len() > 1).then_some(Read::EXACT_RUNS));
+        let rank = |it: &Verdict| {
+            let is_exact = it.exact_run(failure, work).is_some();
+            (it.elsewhere, it.state, !is_exact, std::cmp::Reverse(work.recency(it.shown.run)))
+        };
+        let verdicts = questions.into_iter().map(|sightings| of_question(failure, sightings, work));
+        let worst = verdicts.min_by(|a, b| rank(a).cmp(&rank(b))).expect("a failure has been seen");
+        let branch = (worst.elsewhere && !worst.is_fixed()).then(|| work.branch(worst.shown.run)).flatten();
+        Verdict { branch, ..worst }
+    });
+    Verdict { reads, ..worst }
 }
 
 /// What has become of each failing run, the latest first.
@@ -105,12 +127,14 @@ fn of_question(failure: &Failure, mut sightings: Vec<Sighting>, work: &Work) -> 
     let conclude = |state, elsewhere, shown, fix, flaky: Vec<usize>| Verdict {
         state: if flaky.is_empty() { state } else { State::Flaky },
         elsewhere,
-        exact: !elsewhere && exact.is_some(),
+        branch: None,
         shown,
         fix,
-        rests_on: flaky.into_iter().chain(exact.map(|(run, _)| run)).collect(),
+        flips: flaky,
+        reads: Reads::default(),
     };
     if let Some((_, Outcome::Failed(shown))) = exact {
+        work.log.note([Read::EXACT_RUNS]);
         return conclude(State::Open, false, shown, None, flaky_here());
     }
     let sorted = sort(failure, &sightings, exact.map(|(run, _)| run), work);
@@ -123,8 +147,9 @@ fn of_question(failure: &Failure, mut sightings: Vec<Sighting>, work: &Work) -> 
     let latest_here =
         sightings.iter().find(|it| sorted.over.contains(it) || sorted.fixed.iter().any(|fix| fix.failing == **it));
     if let Some(&shown) = latest_here {
-        let doubt = fix.filter(|_| exact.is_none()).and_then(|fix| doubt(fix, &sorted, work));
-        return match doubt {
+        let doubt = fix.and_then(|fix| doubt(fix, &sorted, work));
+        work.log.note(doubt.map(|_| Read::EXACT_RUNS));
+        return match doubt.filter(|_| exact.is_none()) {
             Some(shown) => conclude(State::Open, true, shown, None, Vec::new()),
             None => conclude(State::Fixed, false, shown, fix, flaky_here()),
         };
@@ -146,7 +171,10 @@ fn pass_on_its_branch(failure: &Failure, failing: Sighting, work: &Work) -> Opti
             && failure.is_passed_by(run, failing, work)
             && work.follows(run, failing.run)
     };
-    let passes_on = |branch| work.facts.on_branch(branch).iter().copied().filter(is_later_pass);
+    let passes_on = |branch: &Option<String>| {
+        work.log.note((*branch == work.here.branch).then_some(Read::NEXT_RUN));
+        work.facts.on_branch(branch).iter().copied().filter(is_later_pass)
+    };
     let (mut passes, home) = (passes_on(&work.run(failing.run).branch), work.new_home(failing.run));
     match home {
         None => passes.next(),
@@ -175,6 +203,7 @@ fn sort(failure: &Failure, sightings: &[Sighting], exact_pass: Option<usize>, wo
         let within = repaired.iter().rfind(|(passing, files)| !files.is_empty() && work.follows(*passing, failing.run));
         let repair = repair::in_force(failure, failing, within.map(|(_, files)| &files[..]), work);
         let repair = repair.map(|it| (it.runs, it.files())).filter(|(runs, _)| was_here || work.is_here(runs.passing));
+        work.log.note((repair.is_none() && was_here).then_some(Read::EXACT_RUNS));
         match (repair, exact_pass) {
             _ if is_over && was_here => sorted.over.push(failing),
             (Some((runs, files)), _) => {
@@ -214,7 +243,7 @@ fn is_unaware_of(failing: Sighting, fix: Turnaround, work: &Work) -> bool {
 /// run on them here, so "fixed" would be a guess.
 fn doubt(fix: Turnaround, sorted: &Sorted, work: &Work) -> Option<Sighting> {
     let (repository, passing) = (work.repository, &work.run(fix.passing).content);
-    sorted.repaired.iter().flatten().find_map(|path| {
+    sorted.repaired.iter().flatten().filter(|_| !sorted.elsewhere.is_empty()).find_map(|path| {
         let (then, now) = (repository.file(passing, path), work.file(path));
         let has_same_lines = |failing: &Sighting| {
             let theirs = repository.file(&work.run(failing.run).content, path);

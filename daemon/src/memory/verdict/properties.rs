@@ -6,12 +6,15 @@ use fastrand::Rng;
 use jiff::Timestamp;
 
 use super::{
-    State,
+    Failure, Here, Progress, State, Verdict, Work,
     capping::{self, Live},
     evidence::{self, Base, Origin},
+    failures,
     model::{Model, PARTS, SUITE, value},
+    reads::Reads,
+    verdict,
 };
-use crate::memory::facts::Facts;
+use crate::memory::{facts::Facts, repository::Repository};
 
 const STEPS: usize = 60;
 
@@ -68,7 +71,17 @@ fn answers(model: &Model, facts: &Facts) -> Vec<Option<String>> {
             let id = |run: usize| &work.run(run).id;
             let origin = it.is_failing_here().then(|| evidence::at_base(failure, it.shown, &base, work).origin);
             let fix = it.fix.filter(|_| !it.elsewhere).map(|fix| (id(fix.failing.run), id(fix.passing)));
-            format!("{:?}", (evidence::state(failure, it, work), it.elsewhere, it.exact, id(it.shown.run), fix, origin))
+            format!(
+                "{:?}",
+                (
+                    evidence::state(failure, it, work),
+                    it.elsewhere,
+                    it.exact_run(failure, work).is_some(),
+                    id(it.shown.run),
+                    fix,
+                    origin
+                )
+            )
         })
     };
     (0..PARTS).map(answer).collect()
@@ -151,4 +164,58 @@ fn capping_drops_runs_and_changes_no_live_worktrees_answer() {
         }
     }
     assert!(left * 3 < all * 2, "{left} of {all} runs are left");
+}
+
+#[test]
+fn a_verdict_that_is_carried_over_is_the_one_that_would_be_worked_out() {
+    let (mut carried, mut over_runs, mut over_commits) = (0, 0, 0);
+    for seed in 300..400 {
+        let (mut model, mut random) = (Model::new(), Rng::with_seed(seed));
+        let (mut last, mut facts) = (None::<(Facts, Here, Vec<_>, Vec<(Failure, Verdict)>)>, Facts::default());
+        for number in 1..=2 * STEPS as u32 {
+            step(&mut model, &mut random, number);
+            facts = facts.with_runs(model.runs.clone());
+            let (here, mut others) = (model.here(), Repository::branches(&model));
+            others.retain(|(name, _)| Some(name) != here.branch.as_ref());
+            let is_shared = others.iter().any(|(_, tip)| Some(tip) == here.content.commit.as_ref());
+            let work = Work::new(&facts, &model, &here);
+            let judged = failures(&facts, |_, _| None).into_iter().map(|it| (verdict(&it, &work), it));
+            let mut now: Vec<_> = judged.map(|(verdict, failure)| (failure, verdict)).collect();
+            if let Some((old, was, branches, verdicts)) = &last
+                && *branches == others
+                && (was.content.commit == here.content.commit || !is_shared)
+                && let Some(progress) = Progress::between((old, was), (&facts, &here), &model)
+            {
+                for (failure, fresh) in &mut now {
+                    let earlier = verdicts.iter().find(|(it, _)| it.ids == failure.ids);
+                    let Some(kept) = earlier.and_then(|(it, verdict)| progress.carry(verdict, it, failure)) else {
+                        continue;
+                    };
+                    let said = |it: &Verdict| Verdict { reads: Reads::default(), ..it.clone() };
+                    assert_eq!(said(&kept), said(fresh), "seed {seed}, step {number}");
+                    *fresh = kept;
+                    carried += 1;
+                    over_runs += usize::from(progress.has_new_runs());
+                    over_commits += usize::from(was.content.commit != here.content.commit);
+                }
+            }
+            last = Some((facts.clone(), here, others, now));
+        }
+    }
+    assert!(carried > 1000 && over_runs > 200 && over_commits > 50, "{carried}, {over_runs}, {over_commits}");
+}
+
+#[test]
+fn a_deleted_branch_keeps_only_the_runs_that_it_left_failing() {
+    let mut model = Model::new();
+    for number in 1..=8 {
+        let name = format!("topic{number}");
+        model.switch(&name).set(0, number).test().set(0, 0).write(&format!("feature{number}.py"), "x\n");
+        model.test().commit().switch("main").merge(&name).branches.remove(&name);
+    }
+    model.switch("given-up").set(1, 9).commit().test().switch("main").branches.remove("given-up");
+    let facts = model.facts();
+    let base = Some(base_of(&model, &facts));
+    let live = [Live { here: model.here(), base, repository: &model, renamed: Default::default() }];
+    assert_eq!(Vec::from_iter(capping::keep(&facts, &live, |_| true)), [14, 15, 16]);
 }

@@ -5,7 +5,7 @@ use std::{collections::BTreeSet, path::Path, sync::Arc};
 use hookctl_capture::RepoPath;
 use hookctl_runners::source::has_word;
 
-use super::{failure::Failure, work::Work};
+use super::{failure::Failure, reads::Read, work::Work};
 use crate::memory::{
     content::Content,
     edit::{Edit, is_prose},
@@ -65,6 +65,7 @@ impl<'a> Repair<'a> {
             Some(files) => among(&|edit| files.contains(&edit.path)),
             None => Some(among(&is_likely)).filter(|likely| !likely.is_empty()).unwrap_or_else(|| among(&|_| true)),
         };
+        work.log.note(suspects.iter().map(|&at| Read::file(&all[at].path)));
         let passing = &work.run(runs.passing).content;
         let has_own_edits = !passing.is_clean() && work.has_commit_of(runs.passing);
         let uncommitted =
@@ -85,6 +86,7 @@ impl<'a> Repair<'a> {
         let (repository, mut parts) = (self.work.repository, Parts::new());
         for edit in self.edits() {
             let moved = || {
+                self.work.log.note([Read::ANYTHING]);
                 let base = self.work.run(self.runs.passing).content.commit.as_ref();
                 repository.file(content, &repository.renamed(&edit.path, base)?)
             };
@@ -101,8 +103,8 @@ impl<'a> Repair<'a> {
         let (work, Turnaround { failing, passing }) = (self.work, self.runs);
         let (edits, base) = (self.edits(), work.base(failing.run));
         (work.has_commit_of(passing) && (work.run(passing).content.is_clean() || work.is_continued(passing)))
-            || work.repository.has_arrived(&edits, base.as_ref(), &work.here.content)
-            || work.head().is_some_and(|head| work.repository.landing(&edits, base.as_ref(), head).is_some())
+            || work.repository.has_arrived(&edits, base, &work.here.content)
+            || work.head().is_some_and(|head| work.repository.landing(&edits, base, head).is_some())
             || work.is_here(passing)
     }
 
@@ -113,9 +115,8 @@ impl<'a> Repair<'a> {
 
 /// The passes that follow a failing run, the oldest work first.
 pub fn passes_after<'a>(failure: &'a Failure, failing: Sighting, work: &'a Work) -> impl Iterator<Item = Turnaround> {
-    let later = work.candidates_after(failing.run).filter(move |&run| work.follows(run, failing.run));
-    later
-        .filter(move |&run| failure.is_passed_by(run, failing, work))
+    work.candidates_after(failing.run)
+        .filter(move |&run| failure.is_passed_by(run, failing, work) && work.follows(run, failing.run))
         .map(move |passing| Turnaround { failing, passing })
 }
 

@@ -10,7 +10,9 @@ use super::{
 /// `open`, `fixed` or `flaky`, and `elsewhere` or `exact` if it is.
 fn said(model: &Model) -> String {
     let say = model.judge(&model.facts(), 0, |failure, verdict, work| {
-        let place = [(verdict.elsewhere, " elsewhere"), (verdict.exact, " exact")].into_iter().find(|it| it.0);
+        let place = [(verdict.elsewhere, " elsewhere"), (verdict.exact_run(failure, work).is_some(), " exact")]
+            .into_iter()
+            .find(|it| it.0);
         format!("{}{}", evidence::state(failure, verdict, work).name(), place.map_or("", |it| it.1))
     });
     say.unwrap()

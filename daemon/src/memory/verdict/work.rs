@@ -8,6 +8,7 @@ use std::{
 use foldhash::HashMap;
 use hookctl_capture::{CommitId, RepoPath, WorktreeId, blob::Version};
 
+use super::reads::{Log, Memo, Read, Reads};
 use crate::memory::{
     content::Content,
     edit::{Edit, is_prose},
@@ -31,23 +32,30 @@ pub struct Work<'a> {
     pub here: &'a Here,
     /// The runs on exactly this content.
     pub exact: Vec<usize>,
-    known: Vec<Known>,
+    pub(super) log: Log,
+    known: Vec<OnceCell<Box<Known>>>,
     /// By the later run and the earlier one.
-    orders: RefCell<HashMap<(usize, usize), bool>>,
+    orders: RefCell<HashMap<(usize, usize), (bool, Reads)>>,
     branches: OnceCell<Vec<(String, CommitId)>>,
-    by_height: OnceCell<Vec<(u32, usize)>>,
+    pub by_height: OnceCell<Heights>,
+    head_height: OnceCell<u32>,
 }
+
+/// Each run after the height of its commit, sorted.
+pub type Heights = Arc<[(u32, usize)]>;
 
 /// What has been worked out about one run. All its failures ask the same.
 #[derive(Clone, Default)]
 struct Known {
     height: OnceCell<u32>,
     has_commit: OnceCell<bool>,
+    base: OnceCell<Option<CommitId>>,
+    last_step: OnceCell<Option<Arc<Vec<Edit>>>>,
     ahead: OnceCell<Option<Ahead>>,
-    is_here: OnceCell<bool>,
-    is_undone: OnceCell<bool>,
-    landing: OnceCell<Option<CommitId>>,
-    new_home: OnceCell<Option<String>>,
+    is_here: Memo<bool>,
+    is_undone: Memo<bool>,
+    landing: Memo<Option<CommitId>>,
+    new_home: Memo<Option<String>>,
 }
 
 /// What a run saw that HEAD's history lacks, and the commit that it starts from.
@@ -59,9 +67,13 @@ struct Ahead {
 
 impl<'a> Work<'a> {
     pub fn new(facts: &'a Facts, repository: &'a dyn Repository, here: &'a Here) -> Self {
-        let (exact, known) = (facts.on(&here.content), vec![Known::default(); facts.runs.len()]);
-        let (orders, branches, by_height) = Default::default();
-        Self { facts, repository, here, exact, known, orders, branches, by_height }
+        let (exact, known) = (facts.on(&here.content), vec![OnceCell::new(); facts.runs.len()]);
+        let (log, orders, branches, by_height, head_height) = Default::default();
+        Self { facts, repository, here, exact, log, known, orders, branches, by_height, head_height }
+    }
+
+    fn known(&self, run: usize) -> &Known {
+        self.known[run].get_or_init(Box::default)
     }
 
     pub fn run(&self, run: usize) -> &'a Run {
@@ -73,11 +85,13 @@ impl<'a> Work<'a> {
     }
 
     pub fn file(&self, path: &RepoPath) -> Option<Version> {
+        self.log.note([Read::file(path)]);
         self.repository.file(&self.here.content, path)
     }
 
     pub fn has_commit_of(&self, run: usize) -> bool {
-        *self.known[run]
+        *self
+            .known(run)
             .has_commit
             .get_or_init(|| self.repository.holds(self.head(), self.run(run).content.commit.as_ref()))
     }
@@ -96,8 +110,7 @@ impl<'a> Work<'a> {
     fn is_committed_in(&self, run: usize, tip: &CommitId) -> bool {
         let (content, repository) = (&self.run(run).content, self.repository);
         let has_edits = || {
-            let step = repository.last_step(content).unwrap_or_default();
-            let edits = self.telling(run, &step);
+            let edits = self.last_step(run);
             edits.is_empty()
                 || repository.has_arrived(&edits, content.commit.as_ref(), &Content::clean(Some(tip.clone())))
         };
@@ -119,12 +132,12 @@ impl<'a> Work<'a> {
             });
             branches.iter().find(|(_, tip)| self.is_committed_in(run, tip)).map(|(name, _)| name.clone())
         };
-        self.known[run].new_home.get_or_init(find).clone()
+        self.log.once(&self.known(run).new_home, find).clone()
     }
 
     /// For a run whose work isn't here: whether that was on this branch once, or came along with a switch to it.
     pub fn may_be_undone(&self, run: usize) -> bool {
-        *self.known[run].is_undone.get_or_init(|| {
+        *self.log.once(&self.known(run).is_undone, || {
             let branch = &self.run(run).branch;
             let came_along = || {
                 let tip = branch.as_ref().and_then(|branch| self.repository.tip(branch));
@@ -150,6 +163,7 @@ impl<'a> Work<'a> {
     pub fn is_continued(&self, run: usize) -> bool {
         let Run { content, branch, .. } = self.run(run);
         let has_moved_on = |tip: CommitId| {
+            self.log.note((*branch == self.here.branch).then_some(Read::TIP));
             Some(&tip) != content.commit.as_ref()
                 && self.repository.holds(self.head(), Some(&tip))
                 && self.repository.holds(Some(&tip), content.commit.as_ref())
@@ -159,22 +173,21 @@ impl<'a> Work<'a> {
 
     /// Whether its work is here: by ancestry, rebase or squash, and its uncommitted edits too, while any of them remains.
     pub fn is_here(&self, run: usize) -> bool {
-        *self.known[run].is_here.get_or_init(|| {
+        *self.log.once(&self.known(run).is_here, || {
             let content = &self.run(run).content;
+            self.log.note(Read::content(content));
             if content.is_like(&self.here.content) || (content.is_clean() && self.has_commit_of(run)) {
                 return true;
             }
-            if self.is_untouched_by(run) && !self.is_continued(run) {
+            if !self.is_own(run) && self.is_untouched_by(run) && !self.is_continued(run) {
                 return false;
             }
             let Some(ahead) = self.ahead(run) else { return self.has_commit_of(run) && self.is_continued(run) };
             let edits = self.telling(run, &ahead.edits);
             let has_arrived =
                 |edits: &[&Edit]| self.repository.has_arrived(edits, ahead.base.as_ref(), &self.here.content);
-            let has_last_step = || {
-                let last = self.repository.last_step(content).unwrap_or_default();
-                Some(self.telling(run, &last)).filter(|last| !last.is_empty()).is_none_or(|last| has_arrived(&last))
-            };
+            let has_last_step =
+                || Some(self.last_step(run)).filter(|last| !last.is_empty()).is_none_or(|last| has_arrived(&last));
             edits.is_empty()
                 || (self.is_continued(run) && self.any_remains(&edits, &self.here.content))
                 || (has_arrived(&edits) && has_last_step())
@@ -184,34 +197,42 @@ impl<'a> Work<'a> {
     /// Whether the files of its last step are here as they were at the fork. This settles most other branches' runs
     /// without comparing trees or reading files.
     fn is_untouched_by(&self, run: usize) -> bool {
-        let (content, repository) = (&self.run(run).content, self.repository);
-        let Some((base, step)) = self.base(run).zip(repository.last_step(content)) else { return false };
+        let Some(base) = self.base(run) else { return false };
         let is_untouched = |edit: &&Edit| {
-            let at_fork = repository.committed(&base, &edit.path);
+            let at_fork = self.repository.committed(base, &edit.path);
             at_fork != edit.after && at_fork == self.file(&edit.path)
         };
-        let edits = self.telling(run, &step);
+        let edits = self.last_step(run);
         !edits.is_empty() && edits.iter().all(is_untouched)
     }
 
     /// Where its work begins to differ from HEAD's history.
-    pub fn base(&self, run: usize) -> Option<CommitId> {
+    pub fn base(&self, run: usize) -> Option<&CommitId> {
         let commit = self.run(run).content.commit.as_ref()?;
-        if self.has_commit_of(run) { Some(commit.clone()) } else { self.repository.fork(commit, self.head()?) }
+        if self.has_commit_of(run) {
+            return Some(commit);
+        }
+        self.known(run).base.get_or_init(|| self.repository.fork(commit, self.head()?)).as_ref()
+    }
+
+    fn last_step(&self, run: usize) -> Vec<&Edit> {
+        let step = self.known(run).last_step.get_or_init(|| self.repository.last_step(&self.run(run).content));
+        step.as_ref().map(|step| self.telling(run, step)).unwrap_or_default()
     }
 
     fn ahead(&self, run: usize) -> Option<&Ahead> {
         let find = || {
-            let (content, base) = (&self.run(run).content, self.base(run));
+            let (content, base) = (&self.run(run).content, self.base(run).cloned());
             if base.is_none() && content.commit.is_some() {
                 return None;
             }
             Some(Ahead { edits: self.repository.differences(&Content::clean(base.clone()), content)?, base })
         };
-        self.known[run].ahead.get_or_init(find).as_ref()
+        self.known(run).ahead.get_or_init(find).as_ref()
     }
 
-    /// Without notes that lay about untracked, which nobody carries from one worktree to another.
+    /// Without notes that lay about untracked, which nobody carries from one worktree to another. They are asked
+    /// for in order to be looked for, so their files count as read.
     fn telling<'e>(&self, run: usize, edits: &'e [Edit]) -> Vec<&'e Edit> {
         let run = self.run(run);
         let is_stray = |path: &RepoPath| {
@@ -219,6 +240,7 @@ impl<'a> Work<'a> {
                 && is_prose(path)
                 && !run.failed.iter().any(|it| it.file.as_ref() == Some(path) || it.message.contains(path.as_str()))
         };
+        self.log.note(edits.iter().map(|edit| Read::file(&edit.path)));
         edits.iter().filter(|edit| !is_stray(&edit.path)).collect()
     }
 
@@ -235,17 +257,19 @@ impl<'a> Work<'a> {
                 edits => self.repository.landing(edits, ahead.base.as_ref(), self.head()?),
             }
         };
-        self.known[run].landing.get_or_init(find).clone()
+        self.log.once(&self.known(run).landing, find).clone()
     }
 
     /// Whether `later` is on later work than `earlier`, or where work can't order them, came after it in one worktree.
     pub fn follows(&self, later: usize, earlier: usize) -> bool {
-        let known = self.orders.borrow().get(&(later, earlier)).copied();
-        known.unwrap_or_else(|| {
-            let follows = self.is_later(later, earlier);
-            self.orders.borrow_mut().insert((later, earlier), follows);
-            follows
-        })
+        let known = self.orders.borrow().get(&(later, earlier)).cloned();
+        let (follows, reads) = known.unwrap_or_else(|| {
+            let found = self.log.apart(|| self.is_later(later, earlier));
+            self.orders.borrow_mut().insert((later, earlier), found.clone());
+            found
+        });
+        self.log.note(reads.iter().copied());
+        follows
     }
 
     fn is_later(&self, later: usize, earlier: usize) -> bool {
@@ -286,7 +310,7 @@ impl<'a> Work<'a> {
 
     /// Orders runs from the oldest work to the newest, as far as commits tell.
     pub fn recency(&self, run: usize) -> (u32, bool, usize) {
-        let height = self.known[run].height.get_or_init(|| self.height(self.run(run).content.commit.as_ref()));
+        let height = self.known(run).height.get_or_init(|| self.height(self.run(run).content.commit.as_ref()));
         (*height, self.is_in_this_worktree(run), run)
     }
 
@@ -296,9 +320,13 @@ impl<'a> Work<'a> {
 
     fn by_height(&self) -> &[(u32, usize)] {
         self.by_height.get_or_init(|| {
-            let mut runs: Vec<_> = (0..self.facts.runs.len()).map(|run| (self.recency(run).0, run)).collect();
+            let mut runs = Vec::with_capacity(self.facts.runs.len());
+            for on_one in self.facts.runs.chunk_by(|a, b| a.content.commit == b.content.commit) {
+                let (height, first) = (self.height(on_one[0].content.commit.as_ref()), runs.len());
+                runs.extend((first..first + on_one.len()).map(|run| (height, run)));
+            }
             runs.sort_unstable();
-            runs
+            runs.into()
         })
     }
 
@@ -313,9 +341,17 @@ impl<'a> Work<'a> {
 
     /// The runs that could follow this one, the oldest work first.
     pub fn candidates_after(&self, run: usize) -> impl Iterator<Item = usize> {
-        let floor = self.height(self.base(run).as_ref());
+        let floor = self.height(self.base(run));
         let runs = self.by_height();
-        let higher = runs[runs.partition_point(|it| it.0 < floor)..].iter().map(|it| it.1);
-        higher.chain(self.facts.after(run).filter(move |&it| self.recency(it).0 < floor))
+        let next = (*self.head_height.get_or_init(|| self.height(self.head())), &self.here.worktree);
+        let higher = runs[runs.partition_point(|it| it.0 < floor)..].iter().map(move |&(height, run)| {
+            self.log.note(((height, &self.run(run).order.worktree) > next).then_some(Read::NEXT_RUN));
+            run
+        });
+        let end = std::iter::from_fn(|| {
+            self.log.note([Read::NEXT_RUN]);
+            None
+        });
+        higher.chain(end).chain(self.facts.after(run).filter(move |&it| self.recency(it).0 < floor))
     }
 }

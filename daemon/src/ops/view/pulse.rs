@@ -68,8 +68,7 @@ fn state_of(daemon: &Daemon, caller: &Caller, layout: &Layout) -> (bool, Key) {
     let tree = daemon.repos.tree(layout);
     // Without a watcher every look is a new version, and every status a git process.
     let unwatched = || {
-        let is_unwatched = tree.watcher().0.starts_with("recomputing");
-        is_unwatched.then(|| (false, Key::of(stamps::of(layout, !chores::is_too_wide_to_read_ahead(layout)))))
+        tree.is_recomputed().then(|| (false, Key::of(stamps::of(layout, !chores::is_too_wide_to_read_ahead(layout)))))
     };
     let watched = || {
         let look = tree.clone().look(&caller.cancel);

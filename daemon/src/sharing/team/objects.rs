@@ -170,7 +170,8 @@ impl Draft<'_> {
         self.put(SIGN, Some(SIGN_TEXT.as_bytes()))?;
         let (objects, mut stream) = (self.objects, self.stream);
         let email = objects.tree.look.settings()?.get("user.email").unwrap_or_default();
-        let [name, email] = [super::name(objects.tree), email].map(|part| part.replace(['<', '>', '\n', '\0'], ""));
+        let [name, email] =
+            [super::signature(objects.tree), email].map(|part| part.replace(['<', '>', '\n', '\0'], ""));
         let start = match tip {
             None => String::new(),
             Some(tip) if keeps_history => format!("from {tip}\n"),

@@ -18,16 +18,18 @@ pub struct Ours {
     pub landings: Landings,
     /// It has been sent or received before.
     pub is_known: bool,
+    pub is_author: bool,
 }
 
 impl Ours {
-    pub fn without_entry(Known { standing, seen }: Known) -> Self {
-        Self { held: Held { entry: None, standing }, seen, landings: Landings::default(), is_known: true }
+    pub fn without_entry(Known { standing, seen, is_author }: Known) -> Self {
+        Self { held: Held { entry: None, standing }, seen, landings: Landings::default(), is_known: true, is_author }
     }
 }
 
 pub struct Reader<'a> {
-    pub name: &'a str,
+    /// Git's `user.name`.
+    pub name: Option<&'a String>,
     pub successors: &'a Successors,
 }
 
@@ -49,10 +51,16 @@ impl Reader<'_> {
             }
         }
         let landings = Landings::of(&entry, memory, self.successors)?;
-        let is_author = entry.author.as_ref().or(author).is_none_or(|author| author == self.name);
-        let Known { standing, seen } =
+        let is_author = entry.author.as_ref().or(author).is_none_or(|author| Some(author) == self.name);
+        let Known { standing, seen, is_author } =
             Known::caught_up(known.as_ref(), &entry, Seen::of(&entry, landings.holders()), is_author);
-        Ok(Some(Ours { held: Held { entry: Some(entry), standing }, seen, landings, is_known: known.is_some() }))
+        Ok(Some(Ours {
+            held: Held { entry: Some(entry), standing },
+            seen,
+            landings,
+            is_known: known.is_some(),
+            is_author,
+        }))
     }
 
     /// Of an entry that has just been stored with these landings, which `successors` doesn't have yet.

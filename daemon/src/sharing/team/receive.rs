@@ -82,7 +82,7 @@ fn compare_all(tree: &Tree, objects: &Objects, tip: Option<&str>) -> Result<Vec<
 
 /// An erasure rewrites the ref's history, so a slip in `hookctl.ref` must never lead to a branch of code.
 fn refuse_other_content(tree: &Tree, changes: &[Change], tip: Option<&str>) -> Result<()> {
-    let reference = team::destination(&*tree.look.settings()?)?.reference;
+    let reference = team::reference(&*tree.look.settings()?)?;
     let sign = match changes.iter().find(|(path, _)| path == SIGN) {
         Some((_, blob)) => blob.clone(),
         None => tree.repo.read(|memory| memory.ref_file(SIGN))?,
@@ -101,11 +101,11 @@ fn store(
     intake: &mut Intake,
     finish: impl FnOnce(&Memory) -> Sql<()>,
 ) -> Result<()> {
-    let (repo, name, _intake) = (&tree.repo, super::name(tree), tree.repo.intake.lock());
+    let (repo, name, _intake) = (&tree.repo, tree.author(), tree.repo.intake.lock());
     tree.look.cancel.check()?;
     intake.received.erasures += erase(tree, objects, &batch)?;
     let (facts, successors, everything) = (repo.facts()?, repo.successors()?, Selection::default());
-    let reader = Reader { name: &name, successors: &successors };
+    let reader = Reader { name: name.as_ref(), successors: &successors };
     let (mut has_runs, mut has_landings) = (false, false);
     let stored = repo.write(|memory| {
         let (mut runs, mut analyzer) = (None, Analyzer::new());
@@ -145,7 +145,7 @@ fn store(
     });
     if has_runs || has_landings {
         repo.forget_facts();
-        repo.capped.lock().1 |= has_runs;
+        repo.capped.lock().has_grown |= has_runs;
     }
     stored
 }
@@ -180,13 +180,13 @@ fn erase(tree: &Tree, objects: &Objects, batch: &[Arrival]) -> Result<u64> {
 
 fn take(memory: &Memory, reader: &Reader, id: &EntryId, theirs: &Note, analyzer: &mut Analyzer) -> Sql<Option<News>> {
     let author = theirs.held.entry.as_ref().and_then(|entry| entry.author.as_ref());
-    let Some(Ours { held: mut ours, mut seen, is_known, .. }) = reader.read(memory, id, author)? else {
+    let Some(Ours { held: mut ours, mut seen, is_known, is_author, .. }) = reader.read(memory, id, author)? else {
         // The entry of a run of ours has the id under which that run was erased.
         return memory.set_unsent(id, false).map(|()| None);
     };
     let is_forgotten = ours.entry.is_none() && memory.is_erased(id)?;
     if is_forgotten && !is_known {
-        ours.standing = forgotten(theirs.held.standing.clone(), author.is_some_and(|author| author == reader.name));
+        ours.standing = forgotten(theirs.held.standing.clone(), author.is_some() && author == reader.name);
     }
     let has_moved = ours.entry.is_none() || theirs.held.standing.revision > ours.standing.revision;
     let Held { entry, standing } = merge(ours.clone(), &theirs.held);
@@ -213,5 +213,5 @@ fn take(memory: &Memory, reader: &Reader, id: &EntryId, theirs: &Note, analyzer:
         }
     }
     memory.set_unsent(id, standing != theirs.held.standing)?;
-    memory.set_standing(id, &Known { standing, seen }).map(|()| news)
+    memory.set_standing(id, &Known { standing, seen, is_author }).map(|()| news)
 }

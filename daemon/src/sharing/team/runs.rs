@@ -30,11 +30,12 @@ fn may_travel(run: &Run) -> bool {
 }
 
 impl Plan {
-    pub fn new(tree: &Tree) -> Result<Self> {
+    /// `afresh` takes the ref for empty.
+    pub fn new(tree: &Tree, afresh: bool) -> Result<Self> {
         let (facts, mut on_ref) = (tree.repo.facts()?, Vec::new());
         let mut due = tree.repo.read(|memory| {
             memory.each_ref_file(RUNS, |path| {
-                if let Some(Slot::Run(turn, id)) = Slot::of(&path) {
+                if let Some(Slot::Run(turn, id)) = Slot::of(&path).filter(|_| !afresh) {
                     on_ref.push((turn, id));
                 }
             })?;
@@ -77,7 +78,7 @@ fn pushed(tree: &Tree, mut commits: BTreeSet<CommitId>) -> Result<BTreeSet<Commi
     }
     let (settings, refs) = (tree.look.settings()?, tree.look.refs()?);
     // The memory may be kept in another repository than the code.
-    let remote = Some(team::destination(&settings)?.remote).filter(|remote| refs.has_branches_of(remote));
+    let remote = Some(team::remote(&settings)).filter(|remote| refs.has_branches_of(remote));
     let branches = format!("--remotes={}", remote.as_deref().unwrap_or("origin"));
     let (all, unpushed) = (commits.clone(), std::cell::OnceCell::new());
     let mut fault = None;

@@ -1,7 +1,7 @@
 //! Works out the files that the ref lacks. A note stays unsent until it has been read back from the ref, so a push
 //! that fails, or whose sender dies, loses nothing.
 
-use std::collections::HashMap;
+use std::{cell::RefCell, collections::HashMap};
 
 use hookctl_capture::EntryId;
 use hookctl_wire::{
@@ -44,18 +44,36 @@ impl Parcel {
 
 type Post<'a> = &'a mut dyn FnMut(Parcel) -> Result<()>;
 
+#[derive(Clone, Copy)]
+pub enum Purpose<'a> {
+    /// Nothing is written.
+    List,
+    /// The same, for a ref that holds nothing.
+    ListAfresh,
+    Send(Settle<'a>),
+}
+
 pub struct Sender<'a> {
     tree: &'a Tree<'a>,
     objects: Option<&'a Objects<'a>>,
-    /// Without it, nothing is written: it is only a listing.
-    settle: Option<Settle<'a>>,
-    name: String,
+    purpose: Purpose<'a>,
+    signature: String,
     machine: Machine,
+    pub oversized: RefCell<Vec<String>>,
 }
 
 impl<'a> Sender<'a> {
-    pub fn new(tree: &'a Tree, objects: Option<&'a Objects>, settle: Option<Settle<'a>>) -> Self {
-        Self { tree, objects, settle, name: super::name(tree), machine: Machine::around(tree.look.layout()) }
+    pub fn new(tree: &'a Tree, objects: Option<&'a Objects>, purpose: Purpose<'a>) -> Self {
+        let (signature, machine) = (super::signature(tree), Machine::around(tree.look.layout()));
+        Self { tree, objects, purpose, signature, machine, oversized: RefCell::default() }
+    }
+
+    fn is_sending(&self) -> bool {
+        matches!(self.purpose, Purpose::Send(_))
+    }
+
+    fn is_afresh(&self) -> bool {
+        matches!(self.purpose, Purpose::ListAfresh)
     }
 
     pub fn run(&self, post: Post) -> Result<Tally> {
@@ -65,7 +83,10 @@ impl<'a> Sender<'a> {
             post(parcel)
         };
         loop {
-            let ids = self.tree.repo.read(|memory| memory.unsent(&after, BATCH))?;
+            let ids = self.tree.repo.read(|memory| match self.is_afresh() {
+                true => memory.unsent_or_shared(&after, BATCH),
+                false => memory.unsent(&after, BATCH),
+            })?;
             let Some(last) = ids.last().cloned() else { break };
             self.tree.look.cancel.check()?;
             self.notes(&ids, &mut post)?;
@@ -76,7 +97,7 @@ impl<'a> Sender<'a> {
     }
 
     fn in_store(&self, act: impl FnOnce(&Memory) -> Sql<()>) -> Result<()> {
-        if self.settle.is_some() { self.tree.repo.write(act) } else { self.tree.repo.read(act) }
+        if self.is_sending() { self.tree.repo.write(act) } else { self.tree.repo.read(act) }
     }
 
     fn notes(&self, ids: &[EntryId], post: Post) -> Result<()> {
@@ -84,19 +105,26 @@ impl<'a> Sender<'a> {
         self.tree.repo.read(|memory| {
             ids.iter().try_for_each(|id| {
                 entries.extend(memory.entries_by_id(id)?.pop());
-                blobs.extend(memory.ref_file(&Slot::Note(id.clone()).path())?.map(|blob| (id, blob)));
+                blobs.extend(
+                    memory
+                        .ref_file(&Slot::Note(id.clone()).path())?
+                        .filter(|_| !self.is_afresh())
+                        .map(|blob| (id, blob)),
+                );
                 Ok(())
             })
         })?;
-        self.settle.iter().try_for_each(|settle| settle(&std::mem::take(&mut entries)))?;
+        if let Purpose::Send(settle) = self.purpose {
+            settle(&std::mem::take(&mut entries))?;
+        }
         let mut files = self.objects.map(|objects| objects.blobs(blobs.iter().map(|(_, blob)| blob))).transpose()?;
         let mut on_ref = HashMap::new();
         for (id, _) in blobs {
             let file = files.as_mut().map(|files| files.next()).transpose()?.and_then(Result::ok);
             on_ref.insert(id, file.and_then(|bytes| Record::read(&Slot::Note(id.clone()), &bytes).ok()));
         }
-        let successors = self.tree.repo.successors()?;
-        let reader = Reader { name: &self.name, successors: &successors };
+        let (successors, name) = (self.tree.repo.successors()?, self.tree.author());
+        let reader = Reader { name: name.as_ref(), successors: &successors };
         self.in_store(|memory| {
             for id in ids {
                 let (kind, theirs) = match on_ref.remove(id) {
@@ -107,13 +135,17 @@ impl<'a> Sender<'a> {
                 };
                 let author = theirs.as_ref().and_then(|note| note.held.entry.as_ref()?.author.as_ref());
                 let ours = reader.read(memory, id, author)?.or(self.erased_run(memory, id)?);
-                let known = ours.as_ref().map(|it| Known { standing: it.held.standing.clone(), seen: it.seen.clone() });
+                let known = ours.as_ref().map(|it| Known {
+                    standing: it.held.standing.clone(),
+                    seen: it.seen.clone(),
+                    is_author: it.is_author,
+                });
                 let parcel = ours.zip(theirs).map(|(ours, theirs)| self.parcel(id, kind, ours, theirs)).transpose()?;
-                match (parcel.flatten(), known, self.settle) {
+                match (parcel.flatten(), known, self.is_sending()) {
                     // What is done to it from now on must count as later than what is sent.
-                    (Some(parcel), Some(known), Some(_)) => memory.set_standing(id, &known).and(Ok(post(parcel)?))?,
+                    (Some(parcel), Some(known), true) => memory.set_standing(id, &known).and(Ok(post(parcel)?))?,
                     (Some(parcel), ..) => post(parcel)?,
-                    (None, _, Some(_)) => memory.set_unsent(id, false)?,
+                    (None, _, true) => memory.set_unsent(id, false)?,
                     (None, ..) => {}
                 }
             }
@@ -143,22 +175,22 @@ impl<'a> Sender<'a> {
             ours.held.entry.is_some() && (!is_there || held.standing.revision > theirs.held.standing.revision);
         let note =
             Note { held, landings: if is_ahead { ours.landings } else { theirs.landings }, unknown: theirs.unknown };
-        let file = record::write_note(entry, note, &self.name, &self.machine)?;
+        let file = record::write_note(entry, note, &self.signature, &self.machine)?;
         // One that no clone would read back would be sent for ever.
         let is_readable = file.0.len() <= limits::RECORD_BYTES && Record::read(&slot, &file.0).is_ok();
         if !is_readable {
-            tracing::warn!(repo = self.tree.repo.id, "note {id} is past the limits of the team's ref, and stays here");
+            self.oversized.borrow_mut().push(id.to_string());
         }
         Ok(is_readable.then(|| Parcel::new(&slot, id, kind, file)))
     }
 
     fn runs(&self, post: Post) -> Result<()> {
-        let Plan { due, on_ref, .. } = Plan::new(self.tree)?;
+        let Plan { due, on_ref, .. } = Plan::new(self.tree, self.is_afresh())?;
         let (mut sent, mut turn) = (Vec::new(), runs::last_turn(&on_ref));
         let last = turn + due.len() as u64;
         for run in &due {
             turn += 1;
-            let (file, command) = record::write_run(run, &self.name, &self.machine)?;
+            let (file, command) = record::write_run(run, &self.signature, &self.machine)?;
             let fits = file.len() <= limits::RECORD_BYTES;
             sent.push((run, if fits { turn } else { 0 }));
             if fits && turn + KEPT > last {
@@ -176,7 +208,7 @@ impl<'a> Sender<'a> {
                 post(Parcel { path: Slot::Run(turn, id.clone()).path(), content: None, summary: None })?;
             }
         }
-        if self.settle.is_none() || sent.is_empty() {
+        if !self.is_sending() || sent.is_empty() {
             return Ok(());
         }
         self.tree.repo.write(|memory| {

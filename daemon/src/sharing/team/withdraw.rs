@@ -16,14 +16,14 @@ pub(super) fn forgotten(standing: Standing, is_author: bool) -> Standing {
 
 /// Before the entries or failures with these ids are erased here: notes what the next sync is to do, and tells that.
 pub fn withdraw(tree: &Tree, ids: &[String]) -> Result<Option<Change>> {
-    let (name, facts) = (super::name(tree), tree.repo.facts()?);
+    let (name, facts) = (tree.author(), tree.repo.facts()?);
     let sightings = ids.iter().filter_map(|id| facts.sightings.get(id.as_str())).flatten();
     let failing = Vec::from_iter(sightings.map(|it| &facts.runs[it.run].id));
     let mut wishes: Vec<(String, Standing)> = Vec::new();
     tree.repo.read(|memory| {
         for id in ids {
             if let Some((entry, known)) = memory.entries_by_id(id)?.pop().zip(memory.standing(id)?) {
-                let is_author = entry.author.as_ref().is_none_or(|author| *author == name);
+                let is_author = known.is_author || entry.author.is_none() || entry.author == name;
                 wishes.push((id.clone(), forgotten(known.standing, is_author)));
             }
         }
@@ -43,5 +43,5 @@ pub fn withdraw(tree: &Tree, ids: &[String]) -> Result<Option<Change>> {
         })
     })?;
     Mirror::of(&tree.repo.folder).discard()?;
-    Ok(Some(if wishes.iter().any(|(_, standing)| standing.erased) { Change::Erased } else { Change::Hidden }))
+    Ok(Some(if wishes.iter().all(|(_, standing)| standing.erased) { Change::Erased } else { Change::Hidden }))
 }

@@ -1,0 +1,104 @@
+//! Finding entries by their words, in a time that doesn't follow the size of the store.
+
+use hookctl_ranking::words::Query;
+use rusqlite::{params, params_from_iter, types::Value};
+
+use super::{
+    Filter, Memory,
+    db::{Sql, Statements, json},
+};
+
+/// How many of the newest matches, of those with a rare word, and of those with every word, a search scores.
+const SCORED: usize = 1000;
+/// How many of a word's oldest and newest entries tell whether most entries have it.
+const SAMPLE: usize = 200;
+
+fn joined(terms: &[&String], operator: &str) -> String {
+    Vec::from_iter(terms.iter().map(|term| Query::fts_of(term))).join(operator)
+}
+
+impl Memory<'_> {
+    /// The best matches with their BM25 scores, best first.
+    pub fn matches(&self, terms: &[String], filter: &Filter, limit: usize) -> Sql<Vec<(i64, f64)>> {
+        let (all, room) = (Vec::from_iter(terms), SCORED.max(limit));
+        if all.is_empty() {
+            return Ok(Vec::new());
+        }
+        let (mut telling, mut usual) = (Vec::new(), Vec::new());
+        for &term in &all {
+            if self.is_in_most(term)? { &mut usual } else { &mut telling }.push(term);
+        }
+        // BM25 gives no weight to a word that most entries have, and reads all of them to find that out.
+        let mut best = if telling.is_empty() { Vec::new() } else { self.best(&telling, filter, room, limit)? };
+        if best.is_empty() && !usual.is_empty() {
+            return self.best(&usual, filter, room, limit);
+        }
+        if best.len() < limit && !usual.is_empty() {
+            let mut others = self.newest(&joined(&usual, " OR "), filter, limit)?;
+            others.retain(|n| best.iter().all(|(known, _)| known != n));
+            best.extend(others.into_iter().map(|n| (n, 1e-6)));
+            best.truncate(limit);
+        }
+        Ok(best)
+    }
+
+    /// Whether over half of the oldest entries have the term, and of the newest. In a small store it doesn't matter.
+    fn is_in_most(&self, term: &str) -> Sql<bool> {
+        let has_most = |order: &str| -> Sql<Option<(i64, i64)>> {
+            let holder = "SELECT rowid FROM entry_terms WHERE entry_terms MATCH ?1";
+            let holder = format!("{holder} ORDER BY rowid {order} LIMIT 1 OFFSET ?2");
+            let Some(holder) = self.0.one(&holder, params![Query::fts_of(term), SAMPLE])? else { return Ok(None) };
+            let entry = format!("SELECT id FROM entry_terms_docsize ORDER BY id {order} LIMIT 1 OFFSET ?1");
+            Ok(self.0.one(&entry, [2 * SAMPLE])?.map(|entry| (holder, entry)))
+        };
+        let is_large = || self.0.one::<i64>("SELECT id FROM entry_terms_docsize LIMIT 1 OFFSET ?1", [SCORED]);
+        Ok(has_most("ASC")?.is_some_and(|(holder, entry)| holder < entry)
+            && is_large()?.is_some()
+            && has_most("DESC")?.is_some_and(|(holder, entry)| holder > entry))
+    }
+
+    fn newest(&self, expression: &str, filter: &Filter, limit: usize) -> Sql<Vec<i64>> {
+        let mut values = vec![expression.to_owned().into()];
+        let condition = filter.condition(&mut values)?;
+        values.push((limit as i64).into());
+        let sql = format!(
+            "SELECT n FROM entry_terms CROSS JOIN entries ON n = entry_terms.rowid
+             WHERE entry_terms MATCH ? AND {condition} ORDER BY entry_terms.rowid DESC LIMIT ?"
+        );
+        self.0.column(&sql, params_from_iter(values))
+    }
+
+    /// The entries worth scoring, where more than `room` match: the newest, and of the older ones those that have all
+    /// the terms or one of the rarest.
+    fn shortlist(&self, terms: &[&String], filter: &Filter, room: usize) -> Sql<Option<Vec<i64>>> {
+        let mut listed = self.newest(&joined(terms, " OR "), filter, room + 1)?;
+        if listed.len() <= room {
+            return Ok(None);
+        }
+        if terms.len() > 1 {
+            listed.extend(self.newest(&joined(terms, " AND "), filter, room)?);
+            let sql = "SELECT rowid FROM entry_terms WHERE entry_terms MATCH ?1 LIMIT ?2";
+            let holders = terms.iter().map(|term| self.0.column::<i64>(sql, params![Query::fts_of(term), room + 1]));
+            let (mut holders, mut left) = (holders.collect::<Sql<Vec<_>>>()?, room);
+            holders.sort_by_key(Vec::len);
+            let fits = |holders: &Vec<i64>| left.checked_sub(holders.len()).map(|rest| left = rest).is_some();
+            listed.extend(holders.into_iter().take_while(fits).flatten());
+        }
+        Ok(Some(listed))
+    }
+
+    fn best(&self, terms: &[&String], filter: &Filter, room: usize, limit: usize) -> Sql<Vec<(i64, f64)>> {
+        let (mut values, mut listed) = (vec![Value::from(joined(terms, " OR "))], "");
+        if let Some(shortlist) = self.shortlist(terms, filter, room)? {
+            listed = "AND entry_terms.rowid >= ? AND +entry_terms.rowid IN (SELECT value FROM json_each(?))";
+            values.extend([shortlist.iter().min().copied().into(), json(&shortlist)?.into()]);
+        }
+        let condition = filter.condition(&mut values)?;
+        values.push((limit as i64).into());
+        let sql = format!(
+            "SELECT n, -bm25(entry_terms) AS score FROM entry_terms CROSS JOIN entries ON n = entry_terms.rowid
+             WHERE entry_terms MATCH ? {listed} AND {condition} ORDER BY score DESC, n DESC LIMIT ?"
+        );
+        self.0.tuples(&sql, params_from_iter(values))
+    }
+}

@@ -64,28 +64,26 @@ function work(world: World): Repo {
   const talk = repo
     .transcript("json")
     .asked("Make JSON responses faster for large payloads, without changing what clients get");
-  const [sorted, unsorted] = [
-    'kwargs.setdefault("sort_keys", self.sort_keys)',
-    'kwargs.setdefault("sort_keys", False)',
-  ];
-  const checked = `${sorted}\n        kwargs.setdefault("check_circular", self._app.debug)`;
+  const [sorted, unsorted] = ["    sort_keys = True", "    sort_keys = False"];
+  const dump = "return json.dumps(obj, **kwargs)";
   talk.edited(PROVIDER, sorted, unsorted);
   repo.commit("Skip sorting when serialising");
   pytest(2);
   talk.asked("Keys must stay sorted. Skip the circular-reference check outside debug mode instead");
-  talk.edited(PROVIDER, unsorted, checked);
+  talk.edited(PROVIDER, unsorted, sorted);
+  talk.edited(PROVIDER, dump, `kwargs.setdefault("check_circular", self._app.debug)\n        ${dump}`);
   repo.commit("Keep keys sorted, and check for cycles only in debug mode");
   pytest(4);
-  talk.asked("Try skipping the sort in debug mode");
+  talk.asked("Try making the sort opt-in");
   talk.planned({
     "Profile a 5 MB response": true,
     "Skip the cycle check": true,
-    "Skip the sort in debug mode": false,
+    "Make the sort opt-in": false,
     "Add a changelog entry": false,
   });
-  talk.edited(PROVIDER, sorted, 'kwargs.setdefault("sort_keys", not self._app.debug)');
+  talk.edited(PROVIDER, sorted, `${unsorted}  # An app opts in`);
   talk.said(
-    "Debug output is now unsorted, which breaks test_json_key_sorting again. It conflicts with the pinned rule, so I stopped here.",
+    "Keys are now unsorted unless an app asks, which breaks test_json_key_sorting again. It conflicts with the pinned rule, so I stopped here.",
   );
   pytest(2);
 

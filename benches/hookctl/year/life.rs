@@ -49,16 +49,18 @@ impl<'a> Life<'a> {
     pub fn begin(world: &'a World, weeks: usize) -> Self {
         let (repo, modules) = (world.init("shop"), vec![Module::default(); MODULES]);
         for (number, module) in modules.iter().enumerate() {
-            repo.write(source_path(number), module.source());
+            repo.write(source_path(number), module.source(number));
             repo.write(test_path(number), project::tests(number));
         }
         let clock = Timestamp::now() - A_COMMIT * (weeks * BRANCHES_A_WEEK * COMMITS) as i32;
         let second = world.at("second");
-        let life = Self { repo, second, modules, in_hand: Vec::new(), random: Rng::with_seed(1), clock, edits: 0 };
+        let (random, in_hand) = (Rng::with_seed(1), Vec::new());
+        let mut life = Self { repo, second, modules, in_hand, random, clock: clock - A_COMMIT, edits: 0 };
         life.git(&["add", "-A"]);
         life.git(&["commit", "-qm", "Begin"]);
         life.git(&["worktree", "add", "-q", "--detach", "../second"]);
         life.repo.install();
+        life.clock = clock;
         life
     }
 
@@ -105,7 +107,7 @@ impl<'a> Life<'a> {
         (self.clock, self.edits) = (at + A_COMMIT, edit + 2);
         let texts = [(0, edit), (0, edit + 1), (1 + edit as usize % 2, edit + 2)].map(|(place, edit)| {
             modules[module].0[function][place] = edit;
-            modules[module].source()
+            modules[module].source(module)
         });
         let broken = if is_given_up { 2 } else { [0, 0, 0, 1, 1, 2][self.random.usize(..6)] };
         let failing = (0..broken).map(|next| (function + next) % FUNCTIONS).collect();
@@ -155,8 +157,8 @@ impl Task {
     fn talk(&self, courier: &Courier, session: &str) {
         let (subject, edit) = (self.subject(), self.edit);
         let added = vec![
-            project::line(self.function, 0, edit + 1),
-            project::line(self.function, 1 + edit as usize % 2, edit + 2),
+            project::line(self.module, self.function, 0, edit + 1),
+            project::line(self.module, self.function, 1 + edit as usize % 2, edit + 2),
         ];
         let events = vec![
             Event::Request(format!(

@@ -33,11 +33,11 @@ enum Change {
 }
 
 const CHANGES: [(Change, &str, usize); 5] = [
-    (Change::Nothing, "repeated", 41),
-    (Change::Edit, "after an edit", 21),
-    (Change::Run, "after an edit and a run", 9),
-    (Change::Commit, "after a commit", 9),
-    (Change::Switch, "after a switch", 6),
+    (Change::Nothing, "repeated", 11),
+    (Change::Edit, "after an edit", 7),
+    (Change::Run, "after an edit and a run", 5),
+    (Change::Commit, "after a commit", 5),
+    (Change::Switch, "after a switch", 4),
 ];
 
 /// Someone on the last branch, with one test failing.
@@ -75,6 +75,10 @@ pub fn run(weeks: usize) {
     row("Daemon's private memory", &|asker| measure::daemon_memory(asker.life.repo.world));
     row("The store", &|asker| measure::size_of_files(asker.life.repo.world, "memory.db"));
     row("All state, with the index and backups", &|asker| measure::state_size(asker.life.repo.world));
+    row("Open on other branches; a week leaves 2", &|asker| {
+        let failures = asker.life.repo.json(&["failures"])["failures"].take();
+        failures.as_array().unwrap().iter().filter(|it| it["elsewhere"] == true).count().to_string()
+    });
     row("Commits made", &|asker| asker.life.repo.git(&["rev-list", "--count", "--all", "--reflog"]));
     for (name, kind) in [("Notes", "decision"), ("Conversations", "conversation")] {
         table::row(

@@ -18,15 +18,17 @@ pub fn test_path(module: usize) -> String {
     format!("tests/test_part{module}.py")
 }
 
-pub fn line(function: usize, place: usize, edit: u32) -> String {
-    format!("    total = rule_{function}_{place}(order, total, limit={edit})")
+pub fn line(module: usize, function: usize, place: usize, edit: u32) -> String {
+    format!("    total = rule_{module}_{function}_{place}(order, total, limit={edit})")
 }
 
 impl Module {
-    pub fn source(&self) -> String {
+    pub fn source(&self, module: usize) -> String {
         let function = |(number, edits): (usize, &[u32; 3])| {
-            let body = [0, 1, 2].map(|place| line(number, place, edits[place])).join("\n");
-            format!("def step_{number}(order):\n    total = order.base({number})\n{body}\n    return total\n\n")
+            let body = [0, 1, 2].map(|place| line(module, number, place, edits[place])).join("\n");
+            format!(
+                "def step_{number}(order):\n    total = order.base({module}, {number})\n{body}\n    return total\n\n"
+            )
         };
         self.0.iter().enumerate().map(function).collect()
     }

@@ -47,8 +47,10 @@ impl<'a> Authors<'a> {
     }
 
     fn marks(&self, addition: &Addition) -> Result<Vec<Mark>> {
+        // In the table's order, a large commit reads each page once.
+        let lines = std::collections::BTreeSet::from_iter(addition.lines.keys());
         let of_lines = |memory: &crate::store::Memory| -> Sql<Vec<_>> {
-            addition.lines.keys().map(|&line| memory.marks(line, addition.deadline())).collect()
+            lines.iter().map(|&&line| memory.marks(line, addition.deadline())).collect()
         };
         Ok(self.tree.repo.read(of_lines)?.concat())
     }

@@ -17,6 +17,8 @@ use crate::{
 const CANDIDATES: usize = 100;
 /// Code of which more than this share is still in its own file hasn't moved.
 const STAYED: f64 = 0.9;
+/// Nor has it moved to a file that holds this much less of it than its own.
+const FEWER: f64 = 0.25;
 
 /// The anchors made in other files whose code may have come to this one.
 fn candidates(tree: &Tree, path: &str, parses: bool) -> Result<Vec<Cited>> {
@@ -33,7 +35,10 @@ fn arrived(tree: &Tree, entry: &Entry, anchor: &Anchor, path: &str) -> Result<Op
     let own = versions::print(tree, &anchor.path);
     let has_stayed = |own: &Print| {
         anchor.print.as_ref() == Some(own)
-            || Marks::of_note(anchor).is_none_or(|marks| marks.share_of_file(own) > STAYED)
+            || Marks::of_note(anchor).is_none_or(|marks| {
+                let here = || versions::print(tree, path).map_or(0.0, |print| marks.share_of_file(&print));
+                marks.share_of_file(own) > STAYED.min(here() + FEWER)
+            })
     };
     if own.as_deref().is_some_and(has_stayed) {
         return Ok(None);

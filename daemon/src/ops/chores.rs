@@ -63,6 +63,7 @@ fn keep_up(daemon: &Daemon, repo: &Arc<Repo>) -> Result<()> {
     }
     if upkeep::is_due_for_capping(repo)? {
         open_trees(daemon, repo)?.first().map(upkeep::cap).transpose()?;
+        platform::trim_heap();
     }
     Ok(())
 }

@@ -21,6 +21,8 @@ const READ_COMMITS: usize = 3000;
 pub struct Commits {
     history: Weak<History>,
     numbers: HashMap<CommitId, Option<u32>>,
+    /// Of indexed ones.
+    hashes: HashMap<u32, CommitId>,
     unindexed: Vec<(CommitId, Vec<u32>)>,
     /// For a commit, a bit for each later one: whether that descends from it. They are filled in as far as asked.
     descendants: HashMap<u32, (u32, Vec<u64>)>,
@@ -42,7 +44,7 @@ impl Commits {
     }
 
     pub fn bytes(&self) -> usize {
-        (self.numbers.len() + self.unindexed.len()) * 100
+        (self.numbers.len() + self.hashes.len() + self.unindexed.len()) * 100
             + self.descendants.values().map(|it| 60 + it.1.len() * 8).sum::<usize>()
     }
 
@@ -78,13 +80,14 @@ impl Commits {
         Ok(self.known(commit).flatten())
     }
 
-    pub fn hash(&self, number: u32) -> Result<Option<CommitId>> {
-        match number.checked_sub(UNINDEXED) {
-            Some(at) => Ok(Some(self.unindexed[at as usize].0.clone())),
-            None => {
-                self.history.upgrade().map(|it| it.db.read(|index| Ok(index.commit(number)?.hash.into()))).transpose()
-            }
+    pub fn hash(&mut self, number: u32) -> Result<Option<CommitId>> {
+        if let Some(at) = number.checked_sub(UNINDEXED) {
+            return Ok(Some(self.unindexed[at as usize].0.clone()));
         }
+        if let (false, Some(history)) = (self.hashes.contains_key(&number), self.history.upgrade()) {
+            self.hashes.insert(number, history.db.read(|index| index.commit(number))?.hash.into());
+        }
+        Ok(self.hashes.get(&number).cloned())
     }
 
     pub fn parents(&self, number: u32) -> Vec<u32> {

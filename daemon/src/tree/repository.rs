@@ -54,6 +54,18 @@ pub(super) struct Known {
     changing: HashMap<Key, Vec<CommitId>>,
 }
 
+impl Known {
+    /// Makes room for an answer. Judging a year's failures asks far more than is worth holding at once.
+    fn with_room(&mut self, bytes: usize) -> &mut Self {
+        if self.bytes + bytes > KNOWN_BYTES {
+            let (commits, refs) = (std::mem::take(&mut self.commits), self.refs);
+            *self = Self { commits, refs, ..Self::default() };
+        }
+        self.bytes += bytes;
+        self
+    }
+}
+
 pub struct GitRepository<'a> {
     tree: &'a Tree<'a>,
     head: Option<CommitId>,
@@ -128,7 +140,8 @@ impl<'a> GitRepository<'a> {
     }
 
     fn hash(&self, number: u32) -> Option<CommitId> {
-        self.noted(self.known.borrow().commits.hash(number))?
+        let hash = self.known.borrow_mut().commits.hash(number);
+        self.noted(hash)?
     }
 
     fn has(&self, commits: &mut Commits, tip: u32, commit: u32) -> bool {
@@ -145,9 +158,7 @@ impl<'a> GitRepository<'a> {
         let tree = known.or_else(|| {
             self.number(commit)?;
             let tree = self.with_odb(|odb| odb.commit(commit))??.tree;
-            let mut known = self.known.borrow_mut();
-            known.bytes += 120;
-            known.trees.insert(commit.clone(), tree);
+            self.known.borrow_mut().with_room(120).trees.insert(commit.clone(), tree);
             Some(tree)
         })?;
         Some(Some(tree))
@@ -218,7 +229,7 @@ impl<'a> GitRepository<'a> {
 impl Drop for GitRepository<'_> {
     fn drop(&mut self) {
         let mut known = self.known.take();
-        if known.bytes + known.commits.bytes() > KNOWN_BYTES {
+        if known.commits.bytes() > KNOWN_BYTES / 2 {
             known = Known::default();
         }
         let bytes = known.bytes + known.commits.bytes();
@@ -254,7 +265,7 @@ impl Repository for GitRepository<'_> {
             let (_, end) =
                 self.known.borrow_mut().commits.walk(commit, BRANCH_COMMITS, |commits, it| self.has(commits, tip, it));
             let fork = end.and_then(|end| self.hash(end));
-            self.known.borrow_mut().forks.insert(key, fork.clone());
+            self.known.borrow_mut().with_room(100).forks.insert(key, fork.clone());
             fork
         })
     }
@@ -277,7 +288,7 @@ impl Repository for GitRepository<'_> {
                 self.find_changing(path, after, self.number(tip)?, limit)
             };
             let commits = find().unwrap_or_default();
-            self.known.borrow_mut().changing.insert(key, commits.clone());
+            self.known.borrow_mut().with_room(60 + commits.len() * 72).changing.insert(key, commits.clone());
             commits
         })
     }
@@ -287,9 +298,7 @@ impl Repository for GitRepository<'_> {
         let known = self.known.borrow().differences.get(&key).cloned();
         known.or_else(|| {
             let edits = Arc::new(self.compare(old, new)?);
-            let mut known = self.known.borrow_mut();
-            known.bytes += 200 + edits.len() * 350;
-            known.differences.insert(key, Arc::clone(&edits));
+            self.known.borrow_mut().with_room(200 + edits.len() * 350).differences.insert(key, Arc::clone(&edits));
             Some(edits)
         })
     }
@@ -301,8 +310,7 @@ impl Repository for GitRepository<'_> {
         let root = self.root(Some(commit))??;
         let file = self.with_odb(|odb| odb.file(root, path))?;
         let mut known = self.known.borrow_mut();
-        known.bytes += 150 + path.len();
-        known.files.entry(commit.clone()).or_default().insert(path.clone(), file.clone());
+        known.with_room(150 + path.len()).files.entry(commit.clone()).or_default().insert(path.clone(), file.clone());
         file
     }
 

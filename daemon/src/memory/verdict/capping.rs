@@ -80,7 +80,11 @@ pub fn keep(facts: &Facts, worktrees: &[Live], is_spare: impl Fn(usize) -> bool)
     }
     // A verdict may also rest on a run that it doesn't name, so each is worked out again from what would be left. For
     // one that differs, each round keeps more.
+    let mut ended = BTreeSet::new();
     for round in 0..ROUNDS {
+        if let Some((work, cases)) = before.first() {
+            keep_endings(&mut kept, &mut ended, cases.iter().map(|(_, failure)| failure), work);
+        }
         let left = facts.with_runs(kept.iter().map(|&run| Arc::clone(&facts.runs[run])).collect());
         let mut is_same = true;
         for (live, (work, cases)) in worktrees.iter().zip(&before) {
@@ -102,6 +106,24 @@ pub fn keep(facts: &Facts, worktrees: &[Live], is_spare: impl Fn(usize) -> bool)
         }
     }
     (0..facts.runs.len()).collect()
+}
+
+/// Without the pass that ended it, a failing run that stays would look open from another branch.
+fn keep_endings<'a>(
+    kept: &mut BTreeSet<usize>,
+    ended: &mut BTreeSet<Sighting>,
+    failures: impl Iterator<Item = &'a Failure> + Clone,
+    work: &Work,
+) {
+    let mut count = 0;
+    while std::mem::replace(&mut count, kept.len()) != kept.len() {
+        for (failure, &failing) in failures.clone().flat_map(|it| it.sightings.iter().map(move |failing| (it, failing)))
+        {
+            if kept.contains(&failing.run) && ended.insert(failing) {
+                kept.extend(super::pass_on_its_branch(failure, failing, work));
+            }
+        }
+    }
 }
 
 /// A failing run, and the passes that end it on its branch and here.

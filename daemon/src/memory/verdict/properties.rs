@@ -219,3 +219,13 @@ fn a_deleted_branch_keeps_only_the_runs_that_it_left_failing() {
     let live = [Live { here: model.here(), base, repository: &model, renamed: Default::default() }];
     assert_eq!(Vec::from_iter(capping::keep(&facts, &live, |_| true)), [14, 15, 16]);
 }
+
+#[test]
+fn a_failing_run_of_a_deleted_branch_stays_only_with_the_pass_that_ended_it() {
+    let mut model = Model::new();
+    model.switch("given-up").set(0, 1).test().set(0, 0).write("feature.py", "x\n").test().commit();
+    model.switch("main").set(0, 2).test().set(0, 0).test().branches.remove("given-up");
+    let facts = model.facts();
+    let live = [Live { here: model.here(), base: None, repository: &model, renamed: Default::default() }];
+    assert_eq!(Vec::from_iter(capping::keep(&facts, &live, |run| run != 0)), [0, 1, 2, 3]);
+}

@@ -17,6 +17,9 @@ use crate::memory::{
     run::{Run, Source},
 };
 
+/// The pairs of runs whose order is remembered. The failures of one run ask about the same few.
+const ORDERS: usize = 7000;
+
 /// The work tree that asks.
 #[derive(Debug, Clone)]
 pub struct Here {
@@ -265,7 +268,11 @@ impl<'a> Work<'a> {
         let known = self.orders.borrow().get(&(later, earlier)).cloned();
         let (follows, reads) = known.unwrap_or_else(|| {
             let found = self.log.apart(|| self.is_later(later, earlier));
-            self.orders.borrow_mut().insert((later, earlier), found.clone());
+            let mut orders = self.orders.borrow_mut();
+            if orders.len() == ORDERS {
+                orders.clear();
+            }
+            orders.insert((later, earlier), found.clone());
             found
         });
         self.log.note(reads.iter().copied());

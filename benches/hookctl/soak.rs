@@ -43,7 +43,8 @@ struct Tally {
 /// With `steady`, each repository's files and branches stay one size, so what goes on growing is the daemon's doing.
 pub fn run(repos: usize, clients: usize, minutes: u64, steady: bool) -> ExitCode {
     let (world, team) = (World::new(), World::new());
-    let site = |number: usize| Mutex::new(Site::new(&world, number, (number % SYNCED == 0).then_some(&team), steady));
+    let site =
+        |number: usize| Mutex::new(Site::new(&world, number, number.is_multiple_of(SYNCED).then_some(&team), steady));
     let (sites, tally): (Vec<_>, _) = ((0..repos).map(site).collect(), Tally::default());
     let (length, started) = (Duration::from_secs(minutes * 60), Instant::now());
     vitals::start_table(&format!("{repos} repositories and {clients} clients"));

@@ -264,7 +264,7 @@ fn ci_says_what_the_trunk_fails_and_its_command_is_never_offered() {
     assert_lacks(&team.everything_shared(), &["41 == 42"]);
     assert_eq!(
         [one.world.files_holding("41 == 42"), ci.world.files_holding("41 == 42")],
-        [vec![std::path::PathBuf::new(); 0], vec![]]
+        [Vec::<std::path::PathBuf>::new(), Vec::new()]
     );
 }
 

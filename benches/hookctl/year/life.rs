@@ -95,7 +95,7 @@ impl<'a> Life<'a> {
             self.git(&["merge", "-q", "--no-commit", if number % 10 % 3 == 2 { "--squash" } else { "--no-ff" }, &name]);
             self.git(&["commit", "-qm", &format!("Land {name}")]);
         }
-        if number % 7 != 0 {
+        if !number.is_multiple_of(7) {
             self.git(&["branch", "-qD", &name]);
         }
     }

@@ -33,6 +33,6 @@ pub fn attributes<'a, const N: usize>(
     // A value may be empty, which a list without empty fields would lose.
     let values = output.split(|&byte| byte == 0).skip(2).step_by(3);
     let values =
-        Vec::from_iter(values.map(|value| (value != b"unspecified").then(|| matches!(value, b"set" | b"true"))));
+        Vec::from_iter(values.map(|value| (value != b"unspecified").then_some(matches!(value, b"set" | b"true"))));
     Ok(values.as_chunks().0.to_vec())
 }

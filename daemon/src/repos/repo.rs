@@ -42,8 +42,7 @@ pub struct Repo {
     pub intake: Mutex<VecDeque<Heard>>,
     pub tracked: Mutex<TrackedFiles>,
     /// Read from the store when first needed, and kept up to date by whoever changes them there.
-    /// Runs that nobody has asked about yet wait beside them.
-    facts: Mutex<Option<(Arc<Facts>, Vec<Arc<Run>>)>>,
+    facts: Mutex<Option<(Arc<Facts>, Waiting)>>,
     pub capped: Mutex<Capped>,
     pub findings: Mutex<Findings>,
     /// The model, and the last entry that it is known to have embedded.
@@ -66,6 +65,9 @@ pub struct Heard {
     pub tools: Vec<String>,
     pub failures: Vec<hookctl_runners::Failure>,
 }
+
+/// Stored runs that join the facts when someone next asks for those.
+type Waiting = Vec<Arc<Run>>;
 
 /// The runs when they were last capped.
 #[derive(Clone, Copy, Default)]

@@ -112,11 +112,15 @@ fn store(
         for Arrival { slot, content } in batch {
             memory.set_ref_file(&slot.path(), content.as_ref().map(|(blob, _)| blob.as_str()))?;
             let outcome = match (content.map(|(_, record)| record), &slot) {
-                (Some(Ok(Record::Newer)), _) => Ok(intake.newer += 1),
+                (Some(Ok(Record::Newer)), _) => {
+                    intake.newer += 1;
+                    Ok(())
+                }
                 (Some(Ok(Record::Note(note))), Slot::Note(id)) => {
                     has_landings |= note.landings.holders().next().is_some();
                     let news = take(memory, &reader, id, &note, &mut analyzer)?;
-                    Ok(news.into_iter().for_each(|news| intake.received.count(news)))
+                    news.into_iter().for_each(|news| intake.received.count(news));
+                    Ok(())
                 }
                 (Some(Ok(Record::Run(run))), _) => {
                     match runs.get_or_insert_with(|| runs::Reader::new(memory, &everything, &facts)).add_run(run) {

@@ -110,7 +110,7 @@ impl Record {
         match value["version"].as_u64() {
             Some(VERSION) => {}
             Some(VERSION..) => return Ok(Self::Newer),
-            _ => return Err(Error::invalid("it has no version")),
+            _ => return Err(Error::invalid("its version is missing, or not a whole number")),
         }
         checks::tidy(&mut value);
         let id = match slot {
@@ -177,7 +177,7 @@ fn read_note(fields: Fields) -> Result<Note> {
 fn check_run(mut value: Value) -> Result<Value> {
     let run: Run = decode(&value)?;
     let is_clean = run.content.is_clean() && run.content.commit.is_some() && run.source != Source::Upgrade;
-    if !is_clean || run.author.is_none() || *run.entry != *run.id {
+    if !is_clean || run.author.as_ref().is_none_or(String::is_empty) || *run.entry != *run.id {
         return Err(Error::invalid("it is not a run on a clean commit with an author"));
     }
     checks::hex(&run.content.tree, HASH).and(checks::paths([&run.cwd.into()]))?;

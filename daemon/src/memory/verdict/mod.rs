@@ -147,7 +147,7 @@ fn of_question(failure: &Failure, mut sightings: Vec<Sighting>, work: &Work) -> 
     let latest_here =
         sightings.iter().find(|it| sorted.over.contains(it) || sorted.fixed.iter().any(|fix| fix.failing == **it));
     if let Some(&shown) = latest_here {
-        let doubt = fix.and_then(|fix| doubt(fix, &sorted, work));
+        let doubt = fix.and_then(|fix| doubt(failure, fix, &sorted, work));
         work.log.note(doubt.map(|_| Read::EXACT_RUNS));
         return match doubt.filter(|_| exact.is_none()) {
             Some(shown) => conclude(State::Open, true, shown, None, Vec::new()),
@@ -240,8 +240,8 @@ fn is_unaware_of(failing: Sighting, fix: Turnaround, work: &Work) -> bool {
 }
 
 /// A run elsewhere that failed with lines which have come into the repaired files here since the pass. Nothing has been
-/// run on them here, so "fixed" would be a guess.
-fn doubt(fix: Turnaround, sorted: &Sorted, work: &Work) -> Option<Sighting> {
+/// run on them here, so "fixed" would be a guess, unless its branch mended it by taking out what isn't here.
+fn doubt(failure: &Failure, fix: Turnaround, sorted: &Sorted, work: &Work) -> Option<Sighting> {
     let (repository, passing) = (work.repository, &work.run(fix.passing).content);
     sorted.repaired.iter().flatten().filter(|_| !sorted.elsewhere.is_empty()).find_map(|path| {
         let (then, now) = (repository.file(passing, path), work.file(path));
@@ -250,7 +250,11 @@ fn doubt(fix: Turnaround, sorted: &Sorted, work: &Work) -> Option<Sighting> {
             theirs != then
                 && super::edit::Edit::new(path.clone(), then.clone(), theirs).shows_in(now.as_ref(), repository)
         };
-        sorted.elsewhere.iter().copied().filter(|_| then != now).find(has_same_lines)
+        let is_mended = |failing: Sighting| {
+            pass_on_its_branch(failure, failing, work)
+                .is_some_and(|passing| !needs(Turnaround { failing, passing }, work))
+        };
+        sorted.elsewhere.iter().copied().filter(|_| then != now).find(|it| has_same_lines(it) && !is_mended(*it))
     })
 }
 

@@ -200,3 +200,12 @@ fn an_unnamed_skip_stands_in_the_way_only_of_a_test_that_is_marked() {
         assert_eq!(said(model.write(SUITE, &source).run("pytest -q", &[1 - marked, 2], |it| it.skipped = 1)), wanted);
     }
 }
+
+#[test]
+fn a_breakage_that_its_branch_mended_casts_no_doubt_on_an_earlier_fix() {
+    let mut model = broken();
+    let with_feature = |value: u32| format!("return {value}\ndef feature():\n    first()\n    second()\n    third()\n");
+    model.set(0, 0).test().commit().switch("topic").write("part0.py", &with_feature(0)).commit();
+    model.write("part0.py", &with_feature(7)).test().write("part0.py", &with_feature(0)).test();
+    assert_eq!(said(model.switch("main").merge("topic").write("other.py", "x")), "fixed");
+}

@@ -217,3 +217,18 @@ fn a_note_whose_push_was_refused_can_still_be_kept_private() {
     team.sync(&[0]);
     assert_lacks(&team.everything_shared(), &["Second thoughts"]);
 }
+
+#[test]
+fn a_run_without_an_authors_name_is_skipped() {
+    let team = Team::new(&[]).with(2, &[]);
+    team.member(0).ctl_with_input(&["capture", "test"], pytest(&[("test_sum", "FAILED")])).ok();
+    team.sync(&[0]);
+    team.meddle(|files| {
+        let path = files.git(&["ls-files", "runs"]);
+        let mut run: Value = serde_json::from_slice(&fs::read(files.path.join(&path)).unwrap()).unwrap();
+        run["author"] = "".into();
+        files.write(path, run.to_string());
+    });
+    assert_has(&team.member(1).ctl(&["sync", "--yes"]).stderr, &["skipped 1 bad record", "with an author"]);
+    assert_eq!(team.member(1).json(&["failures"])["failures"], json!([]));
+}

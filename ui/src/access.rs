@@ -124,14 +124,15 @@ mod tests {
 
     fn access(door: &Door, target: &str, headers: &[(&str, &str)]) -> Access {
         let own = [("host", "127.0.0.1:4000")].into_iter().filter(|_| headers.iter().all(|it| it.0 != "host"));
-        let request = own.chain(headers.iter().copied()).fold(Request::get(target), |it, (a, b)| it.header(a, b));
+        let request =
+            own.chain(headers.iter().copied()).fold(Request::get(target), |it, (a, b)| it.header(a, b.as_bytes()));
         door.access(&request.body(()).unwrap().into_parts().0)
     }
 
     #[test]
     fn the_cookie_opens_the_files_and_only_the_token_opens_memory() {
         let door = Door::new(4000).unwrap();
-        let cookie = format!("theirs=1; {}", door.cookie().split(';').next().unwrap());
+        let cookie = format!("theirs=é; {}", door.cookie().split(';').next().unwrap());
         assert_eq!(access(&door, "/", &[]), Access::None);
         assert_eq!(access(&door, &format!("/notes?a=b&token={}", door.token), &[]), Access::Entering);
         assert_eq!(access(&door, "/", &[("cookie", &cookie)]), Access::Files);

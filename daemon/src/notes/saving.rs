@@ -48,10 +48,9 @@ pub fn inherited_places(tree: &Tree, old: &Entry, has_waited: bool) -> Result<Ve
 
 /// A repeated run takes its twin's place. A note that is stated again keeps its author and date, but is in force once
 /// more and is about the code as it is now.
-pub fn fold(tree: &Tree, entry: &mut Entry, twin: Entry, is_shared: bool) -> Result<()> {
+pub fn fold(tree: &Tree, entry: &mut Entry, twin: Entry) -> Result<()> {
     entry.supersedes.retain(|old| *old != twin.id);
     entry.pinned |= twin.pinned;
-    entry.private = twin.private || (entry.private && !is_shared);
     // One that replaces something here is our own word, whoever had it first.
     entry.arrived = twin.arrived && entry.supersedes.is_empty();
     if entry.kind.is_run() {

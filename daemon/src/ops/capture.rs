@@ -158,8 +158,9 @@ fn store_entry(request: &Request, capture: &Capture, draft: &Draft, source: Sour
         if source == Source::Mcp {
             saving::refuse_to_revive(tree, &twin)?;
         }
-        let is_shared = tree.repo.read(|memory| team::is_on_ref(memory, &twin.id))?;
-        saving::fold(tree, &mut entry, twin, is_shared)?;
+        entry.private =
+            twin.private || (entry.private && !tree.repo.read(|memory| team::is_on_ref(memory, &twin.id))?);
+        saving::fold(tree, &mut entry, twin)?;
     }
     let has_moved = earlier_position != Some(entry.position());
     // Failing to tell which commit it belongs to is no reason to refuse a note.

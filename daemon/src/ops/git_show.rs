@@ -8,9 +8,9 @@ use hookctl_wire::{Error, Result, op::Show, text::clean};
 use super::{Request, conversations::with_requests, git_log::commit_line, git_patch::write_patch};
 use crate::{
     answer::{Answer, GitAnswer},
-    git::plumbing::{empty_tree, tree_entry},
     git::{
         log::{self, Summary},
+        plumbing::{empty_tree, tree_entry},
         refs::split_outside_braces,
         short,
     },

@@ -16,7 +16,7 @@ pub const FILE_BYTES: u64 = 4 * 1024 * 1024;
 /// The hash of a line with nothing but white space.
 pub const BLANK: u32 = 0;
 
-#[derive(Debug, Clone, Default, PartialEq, Eq)]
+#[derive(Debug, Clone, Default, PartialEq, Eq, Hash)]
 pub struct Print(pub Vec<u32>);
 
 impl Print {

@@ -65,7 +65,7 @@ pub struct Draft {
 }
 
 /// A file or lines that an entry is about, as they were then.
-#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Debug, Clone, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub struct Anchor {
     pub path: RepoPath,
     pub lines: Option<Lines>,
@@ -87,7 +87,7 @@ impl Anchor {
 }
 
 /// The definition that an anchor's lines lie in.
-#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Debug, Clone, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub struct Symbol {
     pub name: String,
     pub lines: Lines,

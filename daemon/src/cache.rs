@@ -105,6 +105,15 @@ impl<V: Clone> Cache<V> {
         self.put_for(None, key, value, bytes);
     }
 
+    /// `find` gives the value with its bytes, or `None` for a lack that may not last.
+    pub fn get_or(&self, key: Key, find: impl FnOnce() -> Option<(V, usize)>) -> Option<V> {
+        self.get(key).or_else(|| {
+            let (value, bytes) = find()?;
+            self.put(key, value.clone(), bytes);
+            Some(value)
+        })
+    }
+
     pub fn remove(&self, key: Key) {
         let Held { slots, total } = &mut *self.held.lock();
         *total -= slots.pop(&key).map_or(0, |slot| slot.weight);

@@ -30,8 +30,11 @@ impl Bearing {
     /// Brings the session up to date, and tells whether that changed it.
     pub fn refresh(&mut self) -> bool {
         let Some(folder) = self.session.pin.as_mut().or(self.session.cwd.as_mut()) else { return false };
+        // This is far quicker than asking the handle for its path.
+        if self.held.as_ref().is_some_and(|held| platform::is_named(&held.handle, &held.path)) {
+            return false;
+        }
         let now = match self.held.as_mut().and_then(|held| Some((platform::path_of(&held.handle)?, held))) {
-            Some((path, held)) if path == held.path => return false,
             Some((path, held)) => {
                 held.path = path;
                 let inside = held.path.components().chain(held.below.components()).collect::<PathBuf>();

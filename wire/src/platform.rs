@@ -160,8 +160,13 @@ pub fn path_of(folder: &fs::File) -> Option<PathBuf> {
     let path = PathBuf::from(os_string(rustix::fs::getpath(folder).ok()?.as_bytes()));
     #[cfg(not(target_vendor = "apple"))]
     let path = fs::read_link(format!("/proc/self/fd/{}", std::os::fd::AsRawFd::as_raw_fd(folder))).ok()?;
-    let (open, named) = (folder.metadata().ok()?, fs::metadata(&path).ok()?);
-    ((open.dev(), open.ino()) == (named.dev(), named.ino())).then_some(path)
+    is_named(folder, &path).then_some(path)
+}
+
+/// Whether `path` names the open folder itself, and is no link to it.
+pub fn is_named(folder: &fs::File, path: &Path) -> bool {
+    let identity = |metadata: io::Result<Metadata>| metadata.ok().map(|it| (it.dev(), it.ino()));
+    identity(folder.metadata()).is_some_and(|open| Some(open) == identity(fs::symlink_metadata(path)))
 }
 
 /// Ends a connection that another thread is reading from.

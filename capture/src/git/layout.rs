@@ -57,15 +57,20 @@ impl Layout {
         Ok(Self { root: root.to_owned(), git_dir, common_dir })
     }
 
+    /// As opposed to a linked worktree.
+    pub fn is_main(&self) -> bool {
+        self.git_dir == self.common_dir
+    }
+
     /// Git's name for a linked worktree; empty for the main one.
     pub fn worktree_name(&self) -> String {
-        let linked = self.git_dir.file_name().filter(|_| self.git_dir != self.common_dir);
+        let linked = self.git_dir.file_name().filter(|_| !self.is_main());
         linked.unwrap_or_default().to_string_lossy().into_owned()
     }
 
     /// Every work tree of this repository that exists, the main one first.
     pub fn worktrees(&self) -> Vec<Self> {
-        let main = if self.git_dir == self.common_dir { Some(&*self.root) } else { self.common_dir.parent() };
+        let main = if self.is_main() { Some(&*self.root) } else { self.common_dir.parent() };
         let main = main.and_then(Self::at).filter(|tree| tree.common_dir == self.common_dir);
         main.into_iter().chain(self.linked_worktrees()).collect()
     }

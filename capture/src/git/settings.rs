@@ -99,7 +99,7 @@ impl Settings {
     pub fn diversion(&self, layout: &Layout) -> Option<&'static str> {
         let is_root =
             |folder: &String| layout.git_dir.join(folder).canonicalize().is_ok_and(|real| real == layout.root);
-        if layout.git_dir == layout.common_dir && self.get("core.worktree").is_some_and(|folder| !is_root(&folder)) {
+        if layout.is_main() && self.get("core.worktree").is_some_and(|folder| !is_root(&folder)) {
             return Some("core.worktree");
         }
         self.get("extensions.refstorage").filter(|storage| storage.contains("://")).map(|_| "extensions.refStorage")

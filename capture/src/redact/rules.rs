@@ -70,9 +70,11 @@ fn named(lower: &str) -> impl Iterator<Item = &'static Rule> {
 fn has_sign_after_name(lower: &str) -> bool {
     let words = lower.split_ascii_whitespace();
     let is_sign = |next: &str| [":", "=", "\\", "is", "str", "bytes"].iter().any(|sign| next.starts_with(sign));
-    words.clone().zip(words.skip(1).chain([""])).any(|(word, next)| {
-        (word.contains([':', '=', '\\']) || is_sign(next)) && NAME_CLUES.iter().any(|clue| word.contains(clue))
-    })
+    let clues = Vec::from_iter(NAME_CLUES.iter().filter(|clue| lower.contains(*clue)));
+    let is_named = |(word, next): (&str, &str)| {
+        (word.contains([':', '=', '\\']) || is_sign(next)) && clues.iter().any(|clue| word.contains(*clue))
+    };
+    !clues.is_empty() && words.clone().zip(words.skip(1).chain([""])).any(is_named)
 }
 
 fn has_long_word(text: &str) -> bool {

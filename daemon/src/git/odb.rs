@@ -3,7 +3,12 @@
 //! Only the object folder is opened, so refs in a reftable and SHA-256 make no difference. An object that git doesn't
 //! have, as in a partial clone or after a collection, is `None`.
 
-use std::{cell::RefCell, collections::BTreeMap, rc::Rc};
+use std::{
+    cell::{Cell, RefCell},
+    collections::BTreeMap,
+    path::PathBuf,
+    rc::Rc,
+};
 
 use foldhash::HashMap;
 use git2::{ErrorCode, ObjectFormat, ObjectType, Oid};
@@ -17,10 +22,14 @@ use hookctl_wire::{Error, Result};
 use crate::memory::{content::Uncommitted, edit::Edit};
 
 const FOLDER: &[u8] = b"40000";
-const HELD_TREES: usize = 2000;
+/// libgit2 keeps the objects that were read, and up to 16 MB of each pack's delta bases, until it is closed.
+const READ_BYTES: usize = 1 << 20;
 
 pub struct Odb {
-    objects: git2::Odb<'static>,
+    folder: PathBuf,
+    objects: RefCell<git2::Odb<'static>>,
+    /// Since it was opened.
+    read_bytes: Cell<usize>,
     format: ObjectFormat,
     trees: RefCell<HashMap<Oid, Rc<[u8]>>>,
 }
@@ -70,9 +79,13 @@ impl Odb {
     /// Any `commit` of the repository shows which hash function it uses.
     pub fn open(layout: &Layout, commit: Option<&CommitId>) -> Result<Self> {
         let format = if commit.is_some_and(|it| it.len() == 64) { ObjectFormat::Sha256 } else { ObjectFormat::Sha1 };
-        let objects = git2::Odb::new_ext(format).map_err(fault)?;
-        objects.add_disk_alternate(&layout.common_dir.join("objects").to_string_lossy()).map_err(fault)?;
-        Ok(Self { objects, format, trees: RefCell::default() })
+        let (folder, objects) = (layout.common_dir.join("objects"), git2::Odb::new_ext(format).map_err(fault)?.into());
+        let odb = Self { folder, objects, read_bytes: Cell::new(0), format, trees: RefCell::default() };
+        odb.add_folder().map(|()| odb)
+    }
+
+    fn add_folder(&self) -> Result<()> {
+        self.objects.borrow().add_disk_alternate(&self.folder.to_string_lossy()).map_err(fault)
     }
 
     fn id_bytes(&self) -> usize {
@@ -84,8 +97,18 @@ impl Odb {
     }
 
     fn read<T>(&self, id: Oid, kind: ObjectType, take: impl FnOnce(&[u8]) -> T) -> Result<Option<T>> {
-        match self.objects.read(id) {
-            Ok(object) => Ok((object.kind() == kind).then(|| take(object.data()))),
+        if self.read_bytes.get() > READ_BYTES {
+            self.trees.take();
+            // The packs that an old and a new one had in common would stay open.
+            self.objects.replace(git2::Odb::new_ext(self.format).map_err(fault)?);
+            self.add_folder()?;
+            self.read_bytes.set(0);
+        }
+        match self.objects.borrow().read(id) {
+            Ok(object) => {
+                self.read_bytes.update(|bytes| bytes + object.len());
+                Ok((object.kind() == kind).then(|| take(object.data())))
+            }
             Err(error) if error.code() == ErrorCode::NotFound => Ok(None),
             Err(error) => Err(fault(error)),
         }
@@ -112,7 +135,7 @@ impl Odb {
 
     /// `None` also for one over `limit`.
     pub fn blob(&self, id: &ObjectId, limit: u64) -> Result<Option<Vec<u8>>> {
-        let is_small = |id: &Oid| self.objects.read_header(*id).is_ok_and(|(size, _)| size as u64 <= limit);
+        let is_small = |id: &Oid| self.objects.borrow().read_header(*id).is_ok_and(|(size, _)| size as u64 <= limit);
         Ok(self
             .oid(id)
             .filter(is_small)
@@ -124,15 +147,11 @@ impl Odb {
     /// Without an id, the empty tree.
     fn tree(&self, id: Option<Oid>) -> Result<Option<Rc<[u8]>>> {
         let Some(id) = id else { return Ok(Some(Rc::default())) };
-        let mut trees = self.trees.borrow_mut();
-        if let Some(tree) = trees.get(&id) {
+        if let Some(tree) = self.trees.borrow().get(&id) {
             return Ok(Some(Rc::clone(tree)));
         }
-        if trees.len() == HELD_TREES {
-            trees.clear();
-        }
         let tree = self.read(id, ObjectType::Tree, |bytes| Rc::<[u8]>::from(bytes))?;
-        trees.extend(tree.clone().map(|tree| (id, tree)));
+        self.trees.borrow_mut().extend(tree.clone().map(|tree| (id, tree)));
         Ok(tree)
     }
 

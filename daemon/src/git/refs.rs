@@ -1,7 +1,7 @@
 //! Branches and tags, and revisions as typed.
 
 use std::{
-    collections::{BTreeMap, HashMap},
+    collections::{BTreeMap, BTreeSet, HashMap},
     fs,
 };
 
@@ -22,6 +22,7 @@ pub struct Refs {
     /// Full name to commit, with tags peeled.
     tips: BTreeMap<String, CommitId>,
     names: HashMap<CommitId, Vec<String>>,
+    remotes: BTreeSet<String>,
     /// The branch that `origin/HEAD` names.
     default_branch: Option<String>,
     /// Differs whenever a ref does.
@@ -34,6 +35,12 @@ pub struct Refs {
     pub shallow: Vec<CommitId>,
 }
 
+/// A branch's name, and its remote's unless it is local.
+fn short_name(full: &str) -> Option<(&str, Option<&str>)> {
+    let remote = || full.strip_prefix("refs/remotes/")?.split_once('/').map(|(remote, name)| (name, Some(remote)));
+    full.strip_prefix("refs/heads/").map(|name| (name, None)).or_else(remote)
+}
+
 impl Refs {
     pub fn read(layout: &Layout, git: &Git) -> Result<Self> {
         // `show-ref` fails where there is no ref at all.
@@ -42,6 +49,7 @@ impl Refs {
         for (hash, name) in text(&listing).lines().filter_map(|line| line.split_once(' ')) {
             refs.tips.insert(name.trim_end_matches("^{}").to_owned(), hash.into());
         }
+        refs.remotes = refs.tips.keys().filter_map(|full| short_name(full)?.1.map(str::to_owned)).collect();
         let files = ["shallow", "info/grafts"].map(|file| fs::read(layout.common_dir.join(file)).unwrap_or_default());
         refs.shallow = text(&files[0]).lines().map(CommitId::from).collect();
         let mut grafts = files.concat();
@@ -100,18 +108,19 @@ impl Refs {
 
     /// The tip of a local branch, or else of a remote branch of that name.
     pub fn branch(&self, name: &str) -> Option<&CommitId> {
-        let is_remote_twin = |full: &str| {
-            full.strip_prefix("refs/remotes/")
-                .and_then(|rest| rest.split_once('/'))
-                .is_some_and(|(_, branch)| branch == name)
-        };
-        let remote = || {
-            self.tips
-                .range("refs/remotes/".to_owned().."refs/remotes0".to_owned())
-                .find(|(full, _)| is_remote_twin(full))
-                .map(|(_, hash)| hash)
-        };
-        self.tips.get(&format!("refs/heads/{name}")).or_else(remote)
+        let of_remote = |remote: &String| self.tips.get(&format!("refs/remotes/{remote}/{name}"));
+        self.tips.get(&format!("refs/heads/{name}")).or_else(|| self.remotes.iter().find_map(of_remote))
+    }
+
+    pub fn has_local_branch(&self, name: &str) -> bool {
+        self.tips.contains_key(&format!("refs/heads/{name}"))
+    }
+
+    /// The names under which a local or remote branch is not as it was in `old`.
+    pub fn changed_since<'a>(&'a self, old: &'a Self) -> BTreeSet<&'a str> {
+        let unlike =
+            |one: &'a Self, other: &'a Self| one.tips.iter().filter(|(it, tip)| other.tips.get(*it) != Some(tip));
+        unlike(self, old).chain(unlike(old, self)).filter_map(|(full, _)| Some(short_name(full)?.0)).collect()
     }
 
     pub fn has_branches_of(&self, remote: &str) -> bool {
@@ -135,16 +144,8 @@ impl Refs {
     /// Each with whether it is a remote's.
     pub fn tips_named(&self, is_named: impl Fn(&str) -> bool) -> impl Iterator<Item = (&CommitId, bool)> {
         self.tips.iter().filter_map(move |(full, tip)| {
-            let remote = || Some(full.strip_prefix("refs/remotes/")?.split_once('/')?.1);
-            let local = full.strip_prefix("refs/heads/");
-            is_named(local.or_else(remote)?).then_some((tip, local.is_none()))
+            short_name(full).filter(|(name, _)| is_named(name)).map(|(_, remote)| (tip, remote.is_some()))
         })
-    }
-
-    /// The local ones by their names, and the remote ones by their full names.
-    pub fn branch_tips(&self) -> impl Iterator<Item = (&str, &CommitId)> {
-        let remote = self.tips.range("refs/remotes/".to_owned().."refs/remotes0".to_owned());
-        self.local_branches().chain(remote.map(|(name, tip)| (name.as_str(), tip)))
     }
 
     pub fn local_branches(&self) -> impl Iterator<Item = (&str, &CommitId)> {

@@ -1,6 +1,9 @@
 //! The commit graph in memory, and git's order of walking it.
 
-use std::{cmp::Reverse, collections::BinaryHeap};
+use std::{
+    cmp::Reverse,
+    collections::{BTreeMap, BinaryHeap},
+};
 
 use crate::store::Node;
 
@@ -59,6 +62,19 @@ impl Graph {
             }
             Some(id)
         })
+    }
+
+    /// The commits that only one of two tips has. `None` if they are more than `limit`.
+    pub fn apart(&self, one: u32, other: u32, limit: usize) -> Option<Vec<u32>> {
+        const BOTH: u8 = 3;
+        let (mut waiting, mut found) = (BTreeMap::from([(one, 1)]), Vec::new());
+        *waiting.entry(other).or_default() |= 2;
+        while waiting.values().any(|&sides| sides != BOTH) && found.len() <= limit {
+            let (id, sides) = waiting.pop_last()?;
+            found.extend((sides != BOTH).then_some(id));
+            self.parents(id).iter().for_each(|&parent| *waiting.entry(parent).or_default() |= sides);
+        }
+        (found.len() <= limit).then_some(found)
     }
 
     /// A test for being `tip` or its ancestor, valid for commits from `floor` up. The higher that is, the less it costs.

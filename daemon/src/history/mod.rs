@@ -12,11 +12,13 @@ mod recent;
 pub mod tracked;
 
 use std::{
+    hash::Hash,
     path::Path,
     sync::{Arc, atomic::AtomicBool},
 };
 
-use hookctl_capture::git::text;
+use foldhash::HashMap;
+use hookctl_capture::{CommitId, git::text};
 use hookctl_wire::Result;
 use parking_lot::{Mutex, RwLock, RwLockReadGuard};
 
@@ -25,7 +27,7 @@ pub use self::{
     indexer::Effort,
 };
 use crate::{
-    cache::Key,
+    cache::{Key, Version},
     git::log::Summary,
     store::{IndexDb, Stored},
     worktree::Look,
@@ -33,12 +35,19 @@ use crate::{
 
 /// Enough for a few worktrees that are in use at once.
 const ANCESTRIES: usize = 3;
+/// Enough for the commits of all the runs that are kept.
+const LOOKED_UP: usize = 7000;
 
 pub struct History {
     pub db: IndexDb,
     /// What [`crate::git::refs::Refs::grafts`] was when this was indexed.
     pub grafts: String,
+    /// Commits' numbers mean nothing in another.
+    pub version: Version,
     graph: RwLock<Graph>,
+    /// Of the commits that were looked up lately.
+    ids: RwLock<HashMap<CommitId, u32>>,
+    hashes: RwLock<HashMap<u32, CommitId>>,
     /// The last used comes last.
     ancestries: Mutex<Vec<Arc<Ancestry>>>,
     authors: Mutex<Option<(Key, Arc<Authors>)>>,
@@ -66,6 +75,14 @@ fn name_in(ident: &str) -> String {
     ident.rsplit_once('<').map_or(ident, |(name, _)| name).trim_end().to_owned()
 }
 
+fn keep<K: Hash + Eq, V>(known: &RwLock<HashMap<K, V>>, key: K, value: V) {
+    let mut known = known.write();
+    if known.len() == LOOKED_UP {
+        known.clear();
+    }
+    known.insert(key, value);
+}
+
 impl History {
     pub fn open(path: &Path, grafts: &str) -> Result<Self> {
         let db = IndexDb::open(path, grafts)?;
@@ -81,7 +98,10 @@ impl History {
         Ok(Self {
             db,
             grafts: grafts.to_owned(),
+            version: Version::fresh(),
             graph: RwLock::new(graph),
+            ids: RwLock::default(),
+            hashes: RwLock::default(),
             ancestries: Mutex::default(),
             authors: Mutex::default(),
             writer: Mutex::default(),
@@ -95,8 +115,22 @@ impl History {
     }
 
     pub fn id(&self, hash: &str) -> Result<Option<u32>> {
+        if let Some(&id) = self.ids.read().get(hash) {
+            return Ok(Some(id));
+        }
         // A batch is in the database a moment before it is in the graph.
-        Ok(self.db.read(|index| index.id(hash))?.filter(|&id| id < self.graph().len()))
+        let id = self.db.read(|index| index.id(hash))?.filter(|&id| id < self.graph().len());
+        id.inspect(|&id| keep(&self.ids, hash.into(), id));
+        Ok(id)
+    }
+
+    pub fn hash(&self, id: u32) -> Result<CommitId> {
+        if let Some(hash) = self.hashes.read().get(&id) {
+            return Ok(hash.clone());
+        }
+        let hash = CommitId::from(self.db.read(|index| index.commit(id))?.hash);
+        keep(&self.hashes, id, hash.clone());
+        Ok(hash)
     }
 
     pub fn ancestry(&self, tip: u32) -> Arc<Ancestry> {

@@ -164,6 +164,11 @@ impl Facts {
         self.by_branch.get(branch).map_or(&[], Vec::as_slice)
     }
 
+    /// Those that runs were made on.
+    pub fn branches(&self) -> impl Iterator<Item = &str> {
+        self.by_branch.keys().filter_map(Option::as_deref)
+    }
+
     /// The runs of the same worktree after this one, in order.
     pub fn after(&self, run: usize) -> impl Iterator<Item = usize> {
         (run + 1..self.runs.len()).take_while(move |&it| self.runs[it].order.worktree == self.runs[run].order.worktree)

@@ -1,6 +1,6 @@
 //! What the rules ask of a repository, and whether some work has arrived in it.
 
-use std::sync::Arc;
+use std::{collections::BTreeSet, sync::Arc};
 
 use hookctl_capture::{CommitId, RepoPath, WorktreeId, blob::Version};
 
@@ -12,7 +12,15 @@ use super::{
 /// The share of a piece of work's files that must have arrived. Resolving a conflict alters a few.
 const ARRIVED: f64 = 0.8;
 /// How many of the commits that changed a file are looked into for an edit.
-const SUSPECTS: usize = 30;
+pub const SUSPECTS: usize = 30;
+
+/// How two commits' histories differ.
+pub struct Apart {
+    /// The height of the lower of the two, or of a lower commit that only one of them has.
+    pub floor: u32,
+    /// Those that differ, or that a commit has changed which only one of them has.
+    pub files: BTreeSet<RepoPath>,
+}
 
 /// Git in the daemon, and a small model in tests. What git doesn't have is `None` or empty, and never proves a pass.
 pub trait Repository {
@@ -28,8 +36,10 @@ pub trait Repository {
     fn fork(&self, commit: &CommitId, tip: &CommitId) -> Option<CommitId>;
     /// The commits that `new` has and none of `old` has, newest first.
     fn between(&self, old: &[&CommitId], new: &CommitId) -> Vec<CommitId>;
-    /// The commits that changed a file, which `tip` has and `after` lacks, oldest first and at most `limit`.
-    fn changing(&self, path: &RepoPath, after: Option<&CommitId>, tip: &CommitId, limit: usize) -> Vec<CommitId>;
+    /// The first commit after `base` on the way to `tip` whose file has the edit, among [`SUSPECTS`] that changed it.
+    fn commit_with(&self, edit: &Edit, base: Option<&CommitId>, tip: &CommitId) -> Option<CommitId>;
+    /// `None` if they differ much.
+    fn apart(&self, one: &CommitId, other: &CommitId) -> Option<Arc<Apart>>;
     fn differences(&self, old: &Content, new: &Content) -> Option<Arc<Vec<Edit>>>;
     fn committed(&self, commit: &CommitId, path: &RepoPath) -> Option<Version>;
     fn lines(&self, path: &RepoPath, version: &Version) -> Option<Arc<Lines>>;
@@ -64,12 +74,6 @@ impl dyn Repository + '_ {
                     || self.successors(earlier).iter().any(|it| self.is_ancestor(it, later))
             })
         })
-    }
-
-    /// The first commit after `base` on the way to `tip` whose file has the edit.
-    pub fn commit_with(&self, edit: &Edit, base: Option<&CommitId>, tip: &CommitId) -> Option<CommitId> {
-        let has_it = |commit: &CommitId| edit.is_in(self.committed(commit, &edit.path).as_ref(), self);
-        self.changing(&edit.path, base, tip, SUSPECTS).into_iter().find(has_it)
     }
 
     /// Whether work that began at `base` has reached `here`: by rebase, squash or cherry-pick, or uncommitted. What

@@ -121,7 +121,11 @@ pub fn placed_on(tree: &Tree, subject: &Subject, limit: usize) -> Result<Vec<(En
         let is_told = entry.conversation().is_some()
             || entry.results().is_some_and(|results| !results.commented && !results.failures.is_empty());
         let Some(anchor) = cited.anchor_in(&entry).filter(|_| !is_told && subject.is_by(&entry)) else { continue };
-        let now = places::place(tree, anchor, entry.commit.as_deref())?;
+        let (base, is_in_file) = (entry.commit.as_deref(), !subject.is_whole() && cited.path.as_str() == path);
+        if is_in_file && places::is_aside(tree, anchor, base, |lines| subject.touches(lines))? {
+            continue;
+        }
+        let now = places::place(tree, anchor, base)?;
         if let Some(is_vague) = vagueness(&entry, &cited, &now) {
             vague += usize::from(is_vague);
             taken.insert(cited.entry);

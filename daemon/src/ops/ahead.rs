@@ -9,7 +9,7 @@ use std::{
 };
 
 use hookctl_capture::git::Layout;
-use hookctl_wire::op::{Log, Op};
+use hookctl_wire::op::{Log, Op, Recall};
 
 use super::{Caller, Daemon, Request, in_repository};
 use crate::{tree::Tree, worktree::Worktree};
@@ -37,25 +37,33 @@ fn due(change: Instant, asked: Instant, spent: Duration) -> Instant {
     (change + QUIET).max(asked + spent.saturating_sub(ALLOWANCE) * THRIFT)
 }
 
-/// A question that is cheap, and whose answer a change is likely to have outdated.
-fn worth_repeating(op: &Op, tree: &Tree) -> Option<Op> {
+/// The questions that are cheap, and that work out what a change is likely to have outdated of this one's answer.
+fn worth_repeating(op: &Op, tree: &Tree) -> Vec<Op> {
     match op {
         Op::GitDiff(_) | Op::GitLog(Log { follow: false, grep: None, contains: None, start: None, end: None, .. }) => {
-            Some(op.clone())
+            vec![op.clone()]
         }
-        Op::Capture(_) | Op::Nudge => None,
-        _ => tree.has_read_files().then_some(Op::GitStatus {}),
+        Op::Capture(_) | Op::Nudge => Vec::new(),
+        _ if !tree.has_read_files() => Vec::new(),
+        // These judge every failure, where a status judges the recent ones.
+        Op::Failures { .. } | Op::Why { .. } | Op::Recall(Recall { file: Some(_), .. }) => {
+            vec![Op::GitStatus {}, Op::Failures { test: None, all: false }]
+        }
+        _ => vec![Op::GitStatus {}],
     }
 }
 
 pub fn note(daemon: &Daemon, op: &Op, tree: &Tree) {
-    let Some(question) = worth_repeating(op, tree) else { return };
+    let latest = worth_repeating(op, tree);
+    if latest.is_empty() {
+        return;
+    }
     let (worktree, mut interests) = (tree.look.worktree(), daemon.interests.lock());
     let earlier = interests.remove(&worktree.layout);
     let is_waited_for = earlier.as_ref().is_some_and(|earlier| earlier.spent <= ALLOWANCE);
     let mut questions = earlier.map(|earlier| earlier.questions).unwrap_or_default();
-    questions.retain(|other| discriminant(other) != discriminant(&question));
-    questions.push(question);
+    questions.retain(|other| latest.iter().all(|question| discriminant(other) != discriminant(question)));
+    questions.extend(latest);
     let interest =
         Interest { worktree: Arc::downgrade(worktree), questions, asked: Instant::now(), spent: Duration::ZERO };
     interests.insert(worktree.layout.clone(), interest);

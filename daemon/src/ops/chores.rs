@@ -62,7 +62,7 @@ fn keep_up(daemon: &Daemon, repo: &Arc<Repo>) -> Result<()> {
         repo.save_findings()?;
     }
     if upkeep::is_due_for_capping(repo)? {
-        open_trees(daemon, repo)?.first().map(upkeep::cap).transpose()?;
+        open_trees(daemon, repo)?.first().map(|tree| upkeep::cap(tree, &daemon.verdicts)).transpose()?;
         platform::trim_heap();
     }
     Ok(())

@@ -48,7 +48,7 @@ use crate::{
     history::blame::Blamer,
     meaning::Meaning,
     page::{Page, Pager},
-    repos::{Repo, Repos},
+    repos::{Found, Repo, Repos},
     tree::{self, Tree},
     verdicts,
 };
@@ -119,7 +119,7 @@ pub struct Caller {
     /// A path inside the repository.
     pub repo: PathBuf,
     /// The work tree that holds it, if that has just been looked for.
-    pub layout: Option<Layout>,
+    pub found: Option<Found>,
     /// What relative paths start from; the root if `None`, or if it is outside the work tree.
     pub cwd: Option<PathBuf>,
     pub agent: String,
@@ -131,14 +131,15 @@ pub struct Caller {
 }
 
 impl Caller {
-    pub fn inside(layout: Layout) -> Self {
-        Self { layout: Some(layout.clone()), ..Self::at(layout.root) }
+    pub fn inside(found: Found) -> Self {
+        let root = found.layout.root.clone();
+        Self { found: Some(found), ..Self::at(root) }
     }
 
     pub fn at(repo: PathBuf) -> Self {
         Self {
             repo,
-            layout: None,
+            found: None,
             cwd: None,
             agent: hookctl_capture::agent::USER.into(),
             page: 1,
@@ -212,8 +213,7 @@ pub fn run(daemon: &Daemon, caller: &Caller, op: Op) -> Result<Answer> {
             daemon.repos.unregister(&caller.repo, purge).map(|changed| Answer::Uninstalled { changed })
         }
         op => {
-            let layout = caller.layout.clone().map_or_else(|| Layout::find(&caller.repo), Ok)?;
-            let repo = daemon.repos.find(&layout)?;
+            let Found { layout, repo } = caller.found.clone().map_or_else(|| daemon.repos.at(&caller.repo), Ok)?;
             spool::drain(daemon, Some(&repo.id));
             let attempt = || {
                 let mut tree = daemon.tree(&repo, &layout, &caller.cancel);

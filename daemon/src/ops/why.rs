@@ -135,7 +135,7 @@ fn fixed_by(Request { tree, daemon, .. }: &Request, commits: &[CommitView], dept
             if found.len() == depth {
                 break;
             }
-            let fix = verdicts.describe(case, Detail::Brief)?.fix.map_or(Vec::new(), |fix| fix.commits);
+            let fix = verdicts.fixing_commits(case)?;
             if commits.iter().any(|commit| fix.contains(&commit.hash)) {
                 found.push(verdicts.describe(case, Detail::Whole)?);
             }

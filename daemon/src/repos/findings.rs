@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use foldhash::HashMap;
+use foldhash::{HashMap, HashSet};
 use hookctl_capture::CommitId;
 use hookctl_wire::Result;
 
@@ -37,6 +37,24 @@ impl Successors {
     pub fn of(&self, commit: &CommitId) -> Vec<CommitId> {
         let landed = self.rewrites_of(commit).filter_map(|form| self.landings.get(form)).flatten();
         self.rewrites_of(commit).skip(1).chain(landed.flat_map(|landed| self.rewrites_of(landed))).cloned().collect()
+    }
+
+    /// The commits that have more successors than in `old`. `None` if any has lost one.
+    pub fn gained_since(&self, old: &Self) -> Option<Vec<CommitId>> {
+        if std::ptr::eq(self, old) {
+            return Some(Vec::new());
+        }
+        let unlike = |one: &Self, other: &Self| {
+            let rewritten = one.rewrites.iter().filter(|(commit, new)| other.rewrites.get(*commit) != Some(new));
+            let is_known = |commit, landing| other.landings.get(commit).is_some_and(|all| all.contains(landing));
+            let landed = one.landings.iter().filter(|(commit, all)| !all.iter().all(|it| is_known(*commit, it)));
+            HashSet::from_iter(rewritten.map(|it| it.0).chain(landed.map(|it| it.0)).cloned())
+        };
+        let direct = unlike(self, old);
+        let has_gained =
+            |commit: &&CommitId| direct.contains(*commit) || self.of(commit).iter().any(|it| direct.contains(it));
+        let gained = self.rewrites.keys().chain(self.landings.keys()).filter(has_gained).cloned();
+        unlike(old, self).is_empty().then(|| gained.collect())
     }
 }
 

@@ -38,6 +38,13 @@ const IDLE: Duration = Duration::from_secs(30 * 60);
 /// Each value with the time of its last use.
 type Open<K, T> = HashMap<K, (Arc<T>, Instant)>;
 
+/// A work tree, and the registered repository that it belongs to.
+#[derive(Clone)]
+pub struct Found {
+    pub layout: Layout,
+    pub repo: Arc<Repo>,
+}
+
 pub struct Repos {
     home: Home,
     /// Rung when any open work tree changes.
@@ -105,7 +112,12 @@ impl Repos {
     /// The id of the repository whose main work tree this is. A linked one that vanishes hasn't become the main one.
     pub fn id_of_main(&self, layout: &Layout) -> Option<String> {
         let id = self.with_registry(|registry| registry.id_of(layout).map(str::to_owned));
-        id.ok().filter(|_| layout.git_dir == layout.common_dir)
+        id.ok().filter(|_| layout.is_main())
+    }
+
+    pub fn at(&self, path: &Path) -> Result<Found> {
+        let layout = Layout::find(path)?;
+        Ok(Found { repo: self.find(&layout)?, layout })
     }
 
     /// The registered repository that this work tree belongs to.
@@ -119,7 +131,7 @@ impl Repos {
         let record = record.filter(|record| record.registered).ok_or_else(|| unregistered(layout))?;
         // A submodule moves without its git folder.
         let has_moved = record.common_dir != layout.common_dir
-            || (layout.git_dir == layout.common_dir && record.path != layout.root && !record.path.exists());
+            || (layout.is_main() && record.path != layout.root && !record.path.exists());
         if has_moved || !record.is_in_place() {
             return self.register(layout).map(|(repo, _)| repo);
         }

@@ -70,7 +70,7 @@ pub struct Heard {
 type Waiting = Vec<Arc<Run>>;
 
 /// The runs when they were last capped.
-#[derive(Clone, Copy, Default)]
+#[derive(Clone, Copy)]
 pub struct Capped {
     pub weight: usize,
     pub has_grown: bool,
@@ -78,6 +78,7 @@ pub struct Capped {
 
 impl Repo {
     pub(super) fn new(id: &str, home: &Home) -> Self {
+        let weight = fs::read_to_string(home.repo(id).join("capped")).ok().and_then(|it| it.parse().ok());
         Self {
             id: id.to_owned(),
             folder: home.repo(id),
@@ -90,7 +91,7 @@ impl Repo {
             intake: Mutex::default(),
             tracked: Mutex::default(),
             facts: Mutex::default(),
-            capped: Mutex::default(),
+            capped: Mutex::new(Capped { weight: weight.unwrap_or(0), has_grown: false }),
             findings: Mutex::default(),
             embedded: Mutex::default(),
             has_chores: AtomicBool::new(false),
@@ -122,6 +123,12 @@ impl Repo {
     /// For `status` to read while the daemon is down.
     pub(super) fn note_tip(&self, tip: &str, commits: usize) {
         let _ = fs::write(self.folder.join("indexed"), format!("{tip} {commits}"));
+    }
+
+    /// So that the next daemon doesn't cap them again at its first run.
+    pub fn note_capping(&self, weight: usize) {
+        self.capped.lock().weight = weight;
+        let _ = fs::write(self.folder.join("capped"), weight.to_string());
     }
 
     pub(super) fn last_tip(&self) -> Option<String> {

@@ -7,6 +7,7 @@ mod log;
 mod mcp;
 mod scope;
 mod tools;
+mod transport;
 mod work;
 
 use std::{

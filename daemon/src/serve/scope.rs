@@ -9,7 +9,7 @@ use hookctl_capture::git::Layout;
 use hookctl_wire::{Error, Home, Kind, Result, message::Session};
 use parking_lot::Mutex;
 
-use crate::repos::Repos;
+use crate::repos::{Found, Repos};
 
 pub struct Scope {
     repos: Arc<Repos>,
@@ -27,80 +27,62 @@ impl Scope {
         Self { repos, session, first_root: first.map(|layout| layout.root), last_id }
     }
 
-    /// The work tree that holds the shim's folder.
-    fn at(&self, folder: &Path) -> Option<Layout> {
-        Layout::find(folder).inspect(|layout| *self.last_id.lock() = self.repos.id_of_main(layout)).ok()
-    }
-
-    /// The shim's folder or, if that is gone, what has become of it.
-    fn followed(&self, folder: &Path) -> PathBuf {
+    /// The shim's folder or, if that is gone, what has become of it; and the work tree that holds that.
+    fn followed(&self, folder: &Path) -> (PathBuf, Result<Layout>) {
         let moved = || {
             let id = self.last_id.lock().clone()?;
             Some(self.repos.in_place().ok()?.into_iter().find(|record| record.id == id)?.path)
         };
         let first = || self.first_root.clone().filter(|root| Layout::at(root).is_some());
-        self.at(folder).map(|_| folder.to_owned()).or_else(first).or_else(moved).unwrap_or_else(|| folder.to_owned())
-    }
-
-    fn cwd(&self) -> Option<PathBuf> {
-        self.session.cwd.as_deref().map(|cwd| self.followed(cwd))
-    }
-
-    /// The registered repositories that are there. The shim's own is looked at first, which is how a move gets known.
-    fn mains(&self) -> Result<Vec<Layout>> {
-        if let Some(own) = self.cwd().and_then(|cwd| Layout::find(&cwd).ok())
-            && let Err(error) = self.repos.find(&own)
-            && error.kind != Kind::Unregistered
-        {
-            return Err(error);
+        let layout = Layout::find(folder);
+        match layout.is_err().then(|| first().or_else(moved)).flatten() {
+            Some(other) => (other.clone(), Layout::find(&other)),
+            None => (folder.to_owned(), layout),
         }
+    }
+
+    /// The shim's folder and its repository. Looking is how a move gets known, and how a pinned one gets registered.
+    fn own(&self) -> Option<(PathBuf, Result<Found>)> {
+        let (folder, layout) = self.followed(self.session.pin.as_ref().or(self.session.cwd.as_ref())?);
+        let find = |layout: Layout| {
+            let repo = self.repos.find(&layout).or_else(|error| {
+                let (repo, _) = self.session.pin.as_ref().ok_or(error).and_then(|_| self.repos.register(&layout))?;
+                self.repos.index_soon(&repo, &layout, None);
+                Ok::<_, Error>(repo)
+            });
+            *self.last_id.lock() = repo.as_ref().ok().filter(|_| layout.is_main()).map(|repo| repo.id.clone());
+            Ok(Found { layout, repo: repo? })
+        };
+        Some((folder, layout.and_then(find)))
+    }
+
+    /// The registered repositories that are there.
+    fn mains(&self) -> Result<Vec<Layout>> {
         Ok(self.repos.in_place()?.iter().filter_map(|record| Layout::at(&record.path)).collect())
     }
 
-    /// The pinned repository, registered if it wasn't.
-    fn pinned(&self) -> Result<Option<Layout>> {
-        let Some(pin) = &self.session.pin else { return Ok(None) };
-        let layout = Layout::find(&self.followed(pin))?;
-        if self.repos.find(&layout).is_err() {
-            self.repos.index_soon(&self.repos.register(&layout)?.0, &layout, None);
-            *self.last_id.lock() = self.repos.id_of_main(&layout);
-        }
-        Ok(Some(layout))
-    }
-
     /// The work tree that a call is about.
-    pub fn choose(&self, asked: Option<&str>, roots: &[PathBuf]) -> Result<Layout> {
-        let pinned = self.pinned()?;
-        // Nearly every call is about the shim's own, and looking for that is a good part of a cached answer's time.
-        if pinned.is_none()
-            && asked.is_none()
-            && let Some(own) = self.session.cwd.as_deref().and_then(|cwd| self.at(cwd))
-            && self.repos.find(&own).is_ok()
-        {
-            return Ok(own);
-        }
-        let base = pinned.as_ref().map(|layout| layout.root.clone()).or_else(|| self.cwd());
-        let asked = asked
-            .map(|path| {
-                if path.starts_with('~') {
-                    Home::absolute(path.as_ref())
-                } else {
-                    Ok(base.clone().unwrap_or_default().join(path))
-                }
-            })
-            .transpose()?;
+    pub fn choose(&self, asked: Option<&str>, roots: &[PathBuf]) -> Result<Found> {
+        let (folder, mut own) = self.own().unzip();
+        let pinned = own.take_if(|_| self.session.pin.is_some()).transpose()?;
+        let base = pinned.as_ref().map(|it| &it.layout.root).or(folder.as_ref());
+        let absolute = |path: &str| match path.starts_with('~') {
+            true => Home::absolute(path.as_ref()),
+            false => Ok(base.cloned().unwrap_or_default().join(path)),
+        };
+        let asked = asked.map(absolute).transpose()?;
         if let Some(pinned) = pinned {
             let Some(asked) = asked else { return Ok(pinned) };
-            let layout = Layout::find(&asked).ok().filter(|layout| layout.common_dir == pinned.common_dir);
-            let refusal = || {
-                Error::invalid(format!("this server is pinned to {}", pinned.root.display())).hint("Leave `repo` out.")
-            };
-            return layout.ok_or_else(refusal);
+            let Found { layout: own, repo } = pinned;
+            let layout = Layout::find(&asked).ok().filter(|layout| layout.common_dir == own.common_dir);
+            let refusal =
+                || Error::invalid(format!("this server is pinned to {}", own.root.display())).hint("Leave `repo` out.");
+            return Ok(Found { layout: layout.ok_or_else(refusal)?, repo });
         }
-        let candidates: Vec<_> = asked.map_or_else(|| base.iter().chain(roots).cloned().collect(), |asked| vec![asked]);
+        let (own, others) = if asked.is_some() { (None, asked.as_slice()) } else { (own, roots) };
         let mut first = None;
-        for candidate in candidates {
-            match Layout::find(&candidate).and_then(|layout| self.repos.find(&layout).map(|_| layout)) {
+        for candidate in own.into_iter().chain(others.iter().map(|path| self.repos.at(path))) {
+            match candidate {
                 Err(error) if error.kind == Kind::Unregistered => drop(first.get_or_insert(error)),
                 found => return found,
             }
@@ -117,9 +99,9 @@ impl Scope {
     }
 
     pub fn reachable(&self) -> Result<Vec<Layout>> {
-        let mains = match self.pinned()? {
-            Some(layout) => vec![layout],
-            None => self.mains()?,
+        let mains = match self.own() {
+            Some((_, pinned)) if self.session.pin.is_some() => vec![pinned?.layout],
+            _ => self.mains()?,
         };
         Ok(mains.iter().flat_map(Layout::worktrees).collect())
     }

@@ -226,6 +226,13 @@ impl Index<'_> {
         )
     }
 
+    /// Visits the files of these commits in their order, each once, until `visit` returns false.
+    pub fn each_path_of(&self, commits: &[u32], mut visit: impl FnMut(&str) -> bool) -> Sql<()> {
+        let sql = "SELECT (SELECT path FROM paths WHERE id = changed) FROM (
+                       SELECT DISTINCT c.path AS changed FROM json_each(?1) CROSS JOIN changes c ON commit_id = value)";
+        self.0.each(sql, [super::db::json(&commits)?], |row| Ok(visit(&row.get::<_, String>(0)?)))
+    }
+
     pub fn renames_from(&self, path: &str) -> Sql<Vec<Rename>> {
         self.renames("o.path = ?1", [path])
     }

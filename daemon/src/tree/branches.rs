@@ -98,7 +98,7 @@ fn last_descendant(tree: &Tree, commit: &CommitId) -> Result<Option<CommitId>> {
         descendants.extend(graph.parents(later).iter().any(|parent| descendants.contains(parent)).then_some(later));
     }
     let last = descendants.into_iter().max();
-    last.map(|last| history.db.read(|index| Ok(index.commit(last)?.hash.into()))).transpose()
+    last.map(|last| history.hash(last)).transpose()
 }
 
 /// One move of a ref.

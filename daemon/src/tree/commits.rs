@@ -10,62 +10,62 @@ use foldhash::{HashMap, HashSet};
 use hookctl_capture::CommitId;
 use hookctl_wire::Result;
 
-use crate::{git::odb::Odb, history::History};
+use crate::{cache::Key, git::odb::Odb, history::History};
 
 /// Commits that aren't indexed are numbered from here on, parents first, as the index numbers its own.
-const UNINDEXED: u32 = 1 << 30;
+pub const UNINDEXED: u32 = 1 << 30;
 /// How many of them are read. Beyond that, history is taken to end.
 const READ_COMMITS: usize = 3000;
+const DESCENDANTS_BYTES: usize = 1 << 20;
 
 #[derive(Default)]
 pub struct Commits {
     history: Weak<History>,
+    /// A digest of the refs when these were looked for.
+    refs: Option<Key>,
+    /// Of the commits that the index lacks; `None` where git does too.
     numbers: HashMap<CommitId, Option<u32>>,
-    /// Of indexed ones.
-    hashes: HashMap<u32, CommitId>,
     unindexed: Vec<(CommitId, Vec<u32>)>,
     /// For a commit, a bit for each later one: whether that descends from it. They are filled in as far as asked.
     descendants: HashMap<u32, (u32, Vec<u64>)>,
+    descendants_bytes: usize,
 }
 
 impl Commits {
     /// Forgets what a fetch, or more indexing, may have made untrue.
-    pub fn refresh(&mut self, history: Option<&Arc<History>>) {
+    pub fn refresh(&mut self, refs: Key, history: Option<&Arc<History>>) {
         let current = history.map_or_else(Weak::new, Arc::downgrade);
         if !self.history.ptr_eq(&current) {
             *self = Self { history: current, ..Self::default() };
         }
-        self.numbers.retain(|_, number| number.is_some_and(|number| number < UNINDEXED));
-        self.unindexed.clear();
-    }
-
-    pub fn is_of(&self, history: Option<&Arc<History>>) -> bool {
-        self.history.ptr_eq(&history.map_or_else(Weak::new, Arc::downgrade))
+        if self.refs.replace(refs) != Some(refs) {
+            (self.numbers, self.unindexed) = Default::default();
+        }
     }
 
     pub fn bytes(&self) -> usize {
-        (self.numbers.len() + self.hashes.len() + self.unindexed.len()) * 100
-            + self.descendants.values().map(|it| 60 + it.1.len() * 8).sum::<usize>()
+        (self.numbers.len() + self.unindexed.len()) * 100 + self.descendants_bytes
     }
 
-    pub fn known(&self, commit: &CommitId) -> Option<Option<u32>> {
-        self.numbers.get(commit).copied()
+    /// As [`Self::number`], where that needs none of git's objects.
+    pub fn known(&self, commit: &CommitId) -> Result<Option<Option<u32>>> {
+        match (self.numbers.get(commit), self.history.upgrade()) {
+            (None, Some(history)) => Ok(history.id(commit)?.map(Some)),
+            (number, _) => Ok(number.copied()),
+        }
     }
 
     /// `None` for a commit that neither the index nor git has.
     pub fn number(&mut self, commit: &CommitId, odb: &Odb) -> Result<Option<u32>> {
-        let history = self.history.upgrade();
-        let (mut waiting, mut opened) = (vec![commit.clone()], HashMap::default());
+        let (mut waiting, mut opened) = (vec![commit.clone()], HashMap::<_, Vec<CommitId>>::default());
         while let Some(next) = waiting.pop() {
-            if self.numbers.contains_key(&next) {
+            if self.known(&next)?.is_some() {
                 continue;
             }
             let number = if let Some(parents) = opened.get(&next) {
-                let parents: &Vec<CommitId> = parents;
-                self.unindexed.push((next.clone(), parents.iter().filter_map(|it| self.known(it)?).collect()));
+                let parents = parents.iter().filter_map(|it| self.known(it).map(Option::flatten).transpose());
+                self.unindexed.push((next.clone(), parents.collect::<Result<_>>()?));
                 Some(UNINDEXED + self.unindexed.len() as u32 - 1)
-            } else if let Some(number) = history.as_ref().map(|history| history.id(&next)).transpose()?.flatten() {
-                Some(number)
             } else if let Some(read) = odb.commit(&next)? {
                 let parents =
                     if self.unindexed.len() + opened.len() < READ_COMMITS { read.parents } else { Vec::new() };
@@ -77,17 +77,14 @@ impl Commits {
             };
             self.numbers.insert(next, number);
         }
-        Ok(self.known(commit).flatten())
+        Ok(self.known(commit)?.flatten())
     }
 
-    pub fn hash(&mut self, number: u32) -> Result<Option<CommitId>> {
-        if let Some(at) = number.checked_sub(UNINDEXED) {
-            return Ok(Some(self.unindexed[at as usize].0.clone()));
+    pub fn hash(&self, number: u32) -> Result<Option<CommitId>> {
+        match number.checked_sub(UNINDEXED) {
+            Some(at) => Ok(Some(self.unindexed[at as usize].0.clone())),
+            None => self.history.upgrade().map(|history| history.hash(number)).transpose(),
         }
-        if let (false, Some(history)) = (self.hashes.contains_key(&number), self.history.upgrade()) {
-            self.hashes.insert(number, history.db.read(|index| index.commit(number))?.hash.into());
-        }
-        Ok(self.hashes.get(&number).cloned())
     }
 
     pub fn parents(&self, number: u32) -> Vec<u32> {
@@ -116,6 +113,9 @@ impl Commits {
             let (unindexed, ends) = self.beyond_the_index(later);
             return unindexed.contains(&earlier) || ends.into_iter().any(|end| self.is_ancestor(earlier, end));
         }
+        if self.descendants_bytes > DESCENDANTS_BYTES {
+            (self.descendants, self.descendants_bytes) = Default::default();
+        }
         let (reached, bits) = self.descendants.entry(earlier).or_insert_with(|| (earlier, vec![1]));
         let has = |bits: &[u64], id: u32| {
             id.checked_sub(earlier).is_some_and(|at| bits[at as usize / 64] >> (at % 64) & 1 == 1)
@@ -124,6 +124,7 @@ impl Commits {
             && let Some(history) = self.history.upgrade()
         {
             let graph = history.graph();
+            self.descendants_bytes += (later - *reached) as usize / 8 + if *reached == earlier { 80 } else { 0 };
             bits.resize((later - earlier) as usize / 64 + 1, 0);
             for id in *reached + 1..=later {
                 let (at, descends) = (id - earlier, graph.parents(id).iter().any(|&parent| has(bits, parent)));

@@ -6,7 +6,8 @@ use hookctl_wire::Result;
 use super::{
     Tree,
     places::{Placed, changes_since},
-    recovery, versions,
+    recovery,
+    versions::{self, Parser, Source},
 };
 use crate::{
     cache::Key,
@@ -19,6 +20,10 @@ use crate::{
 const CULPRITS: usize = 3;
 /// How many of the commits that changed the lines are parsed, to tell whether they changed the code.
 const PARSED: usize = 5;
+
+/// Of one version of a file: the share of a note's lines that it holds, and a digest of what has become of its code
+/// there, unless that is as it was.
+pub type Reading = (f64, Option<Key>);
 
 /// Newest first.
 pub fn of(tree: &Tree, anchor: &Anchor, now: &Placed, base: Option<&str>) -> Result<Vec<CommitId>> {
@@ -36,16 +41,23 @@ pub fn of(tree: &Tree, anchor: &Anchor, now: &Placed, base: Option<&str>) -> Res
     let (marks, empty) = (Marks::of_note(&anchor), Print::default());
     let old = anchor.print.as_ref().unwrap_or(&empty);
     let share = |print: &Print| marks.as_ref().map_or_else(|| anchor::kept(old, print), |it| it.share_of_file(print));
+    let of_anchor = Key::of(&*anchor);
+    let read = |commit: &CommitId, path: &str, parses: bool| {
+        let rule = |print: &Print, parse: Parser| {
+            let code = if parses { parse()? } else { None };
+            Ok((share(print), reading(&anchor, File { print, code: code.as_deref() })))
+        };
+        Source::Commit(&blobs, commit).judge(tree, path, (&tree.caches.readings, (of_anchor, parses)), rule)
+    };
 
     // Going forward, a commit is responsible if what the note is about reads differently after it.
     let (mut before, mut changes) = (None, Vec::new());
     for commit in suspects.into_iter().rev() {
         let mut holders = Vec::new();
-        for path in [&anchor.path, &now.path] {
-            holders.extend(versions::print_at(tree, &blobs, &commit, path)?.map(|print| (share(&print), path, print)));
+        for path in [&anchor.path].into_iter().chain(Some(&now.path).filter(|path| **path != anchor.path)) {
+            holders.extend(read(&commit, path, false)?.map(|(share, reading)| (share, path, reading)));
         }
-        let Some((_, path, print)) = holders.into_iter().max_by(|a, b| a.0.total_cmp(&b.0)) else { continue };
-        let after = reading(&anchor, File { print: &print, code: None });
+        let Some((_, path, after)) = holders.into_iter().max_by(|a, b| a.0.total_cmp(&b.0)) else { continue };
         if after.is_none() {
             changes.clear();
         } else if after != before {
@@ -58,7 +70,7 @@ pub fn of(tree: &Tree, anchor: &Anchor, now: &Placed, base: Option<&str>) -> Res
         let unparsed = changes.len().saturating_sub(PARSED);
         let (mut before, mut real) = (None, Vec::new());
         for (at, (commit, path)) in changes.into_iter().enumerate().skip(unparsed) {
-            let after = versions::at(tree, &blobs, &commit, path)?.and_then(|version| reading(&anchor, version.file()));
+            let after = read(&commit, path, true)?.and_then(|(_, reading)| reading);
             if after.is_none() {
                 real.clear();
             } else if after != before && (unparsed == 0 || at > unparsed) {
@@ -71,7 +83,6 @@ pub fn of(tree: &Tree, anchor: &Anchor, now: &Placed, base: Option<&str>) -> Res
     Ok(changes.into_iter().rev().take(CULPRITS).map(|(commit, _)| commit).collect())
 }
 
-/// A digest of what has become of the note's code in this file; `None` if it is as it was.
 fn reading(anchor: &Anchor, file: File) -> Option<Key> {
     let found = tracking::follow(anchor, file);
     Some(match (found.state, found.lines, file.code) {

@@ -1,5 +1,6 @@
 //! The asking work tree, as one request sees it: its files, its history, and what names and places mean in it.
 
+mod apart;
 pub mod branches;
 mod commits;
 pub mod content;
@@ -20,13 +21,13 @@ use std::{
     cell::OnceCell,
     io::{BufRead, BufReader},
     path::PathBuf,
+    rc::Rc,
     sync::Arc,
 };
 
 use hookctl_capture::{
     RepoPath, WorktreeId,
     git::{Cancel, Guard, Layout, literal, text},
-    print::Print,
     record::Anchor,
 };
 use hookctl_definitions::{Code, Definition, Unparsed};
@@ -36,9 +37,9 @@ use hookctl_wire::{Result, limits, platform, text::head};
 pub use self::repository::GitRepository;
 use crate::{
     cache::{Cache, Key, Upkeep},
-    git::{objects::Blobs, status::Status},
+    git::{objects::Blobs, odb::Odb, status::Status},
     history::{Effort, History, lineage::Past},
-    memory::edit::Lines,
+    memory::{repository::Apart, tracking::Found},
     repos::{Repo, Repos},
     worktree::{Files, Look},
 };
@@ -50,14 +51,17 @@ const NAMED: usize = 200;
 
 /// What one request has read that the next can use.
 pub struct Caches {
-    prints: Cache<Arc<Print>>,
-    lines: Cache<Arc<Lines>>,
+    prints: Cache<versions::Version>,
+    /// These two are by an anchor and a version of a file.
+    found: Cache<Option<Found>>,
+    readings: Cache<culprits::Reading>,
+    apart: Cache<Option<Arc<Apart>>>,
     definitions: Cache<Arc<[Definition]>>,
     outlines: Cache<Arc<Outline>>,
     code: Cache<Result<Arc<Code>, Unparsed>>,
-    destinations: Cache<Arc<[RepoPath]>>,
+    destinations: Cache<Arc<moves::Shortlist>>,
     recovered: Cache<Option<Arc<Anchor>>>,
-    repositories: Cache<repository::Shared>,
+    repository: repository::Known,
     contents: Cache<content::Known>,
     containment: Cache<bool>,
     /// Each file's last patch, after a digest of what it was made from.
@@ -70,13 +74,15 @@ impl Default for Caches {
     fn default() -> Self {
         Self {
             prints: Cache::new(2 << 20),
-            lines: Cache::new(3 << 20),
+            found: Cache::new(1 << 20),
+            readings: Cache::new(1 << 20),
+            apart: Cache::new(256 << 10),
             definitions: Cache::new(3 << 20),
             outlines: Cache::new(6 << 20),
             code: Cache::new(4 << 20),
-            destinations: Cache::new(256 << 10),
+            destinations: Cache::new(1 << 20),
             recovered: Cache::new(1 << 20),
-            repositories: Cache::new(2 * repository::KNOWN_BYTES),
+            repository: repository::Known::default(),
             contents: Cache::new(1 << 20),
             containment: Cache::new(1 << 20),
             pieces: Cache::new(1 << 20),
@@ -86,21 +92,23 @@ impl Default for Caches {
 }
 
 impl Caches {
-    pub fn all(&self) -> [&dyn Upkeep; 12] {
-        [
+    pub fn all(&self) -> impl Iterator<Item = &dyn Upkeep> {
+        let own: [&dyn Upkeep; _] = [
             &self.prints,
-            &self.lines,
+            &self.found,
+            &self.readings,
+            &self.apart,
             &self.definitions,
             &self.outlines,
             &self.code,
             &self.destinations,
             &self.recovered,
-            &self.repositories,
             &self.contents,
             &self.containment,
             &self.pieces,
             &self.committed,
-        ]
+        ];
+        own.into_iter().chain(self.repository.all())
     }
 }
 
@@ -113,6 +121,8 @@ pub struct Tree<'a> {
     caches: &'a Caches,
     past: OnceCell<Option<Past>>,
     files: OnceCell<Files>,
+    /// Shared with its siblings.
+    odb: Rc<OnceCell<Odb>>,
 }
 
 impl<'a> Tree<'a> {
@@ -121,12 +131,16 @@ impl<'a> Tree<'a> {
     }
 
     pub fn of(repos: &'a Arc<Repos>, caches: &'a Caches, repo: Arc<Repo>, look: Look) -> Self {
-        Self { cwd: look.root().to_owned(), look, repo, repos, caches, past: OnceCell::new(), files: OnceCell::new() }
+        let (past, files, odb) = Default::default();
+        Self { cwd: look.root().to_owned(), look, repo, repos, caches, past, files, odb }
     }
 
     /// Another worktree of the same repository.
     pub fn sibling(&self, layout: &Layout) -> Self {
-        Self::new(self.repos, self.caches, Arc::clone(&self.repo), layout, &self.look.cancel)
+        Self {
+            odb: Rc::clone(&self.odb),
+            ..Self::new(self.repos, self.caches, Arc::clone(&self.repo), layout, &self.look.cancel)
+        }
     }
 
     pub fn worktree(&self) -> WorktreeId {
@@ -141,6 +155,16 @@ impl<'a> Tree<'a> {
 
     fn blobs(&self) -> Blobs<'_> {
         Blobs::open(self.look.layout(), &self.look.git)
+    }
+
+    fn odb(&self) -> Result<&Odb> {
+        if let Some(odb) = self.odb.get() {
+            return Ok(odb);
+        }
+        let (head, refs) = (self.look.head()?, self.look.refs()?);
+        let sample = head.commit.as_ref().or_else(|| Some(refs.local_branches().next()?.1));
+        let odb = Odb::open(self.look.layout(), sample)?;
+        Ok(self.odb.get_or_init(|| odb))
     }
 
     pub fn files(&self) -> Result<&Files> {
@@ -229,6 +253,6 @@ impl<'a> Tree<'a> {
     /// The work tree's folder, where it is one of several.
     pub fn folder(&self) -> Option<PathBuf> {
         let layout = self.look.layout();
-        (layout.git_dir != layout.common_dir || layout.linked_worktrees().next().is_some()).then(|| layout.root.clone())
+        (!layout.is_main() || layout.linked_worktrees().next().is_some()).then(|| layout.root.clone())
     }
 }

@@ -3,7 +3,7 @@
 use std::{collections::BTreeSet, sync::Arc};
 
 use hookctl_capture::{
-    RepoPath,
+    CommitId, RepoPath,
     git::text,
     paths::{self, Content},
     record::Anchor,
@@ -12,11 +12,14 @@ use hookctl_definitions::{FILE_BYTES, short_name};
 use hookctl_wire::Result;
 use memchr::memmem;
 
-use super::{Tree, versions};
+use super::{
+    Tree, apart,
+    versions::{self, Source},
+};
 use crate::{
     cache::Key,
     history::lineage::Past,
-    memory::tracking::{self, Found, Marks},
+    memory::tracking::{Found, Marks},
 };
 
 /// The newest commits since the note, and the files of theirs, that are looked through for its definition's name.
@@ -27,6 +30,15 @@ const COMPARED: usize = 300;
 const PARSED: usize = 6;
 /// A file that doesn't mention the name must have this share of the note's lines.
 const UNNAMED: f64 = 0.5;
+/// With more files changed since a list was made, it is made anew.
+const REVISED: usize = 20;
+
+/// The files that commits since a note may have put its code in.
+pub struct Shortlist {
+    head: CommitId,
+    /// With how likely each is. One that was edited at the time has no figure: its text said nothing of HEAD.
+    files: Vec<(Option<f64>, RepoPath)>,
+}
 
 /// `names` are those that the note's own file has had since commit `base`.
 pub fn find(tree: &Tree, anchor: &Anchor, names: &[&str], base: Option<&str>) -> Result<Option<(RepoPath, Found)>> {
@@ -34,16 +46,19 @@ pub fn find(tree: &Tree, anchor: &Anchor, names: &[&str], base: Option<&str>) ->
     let search = Search { tree, anchor, marks, names, base };
     let changed = tree.files()?.status.changes.keys().take(COMPARED).map(|name| RepoPath::from(text(name)));
     let uncommitted: BTreeSet<_> = changed.chain(tree.untracked_files(COMPARED)?).collect();
-    let committed = tree.past().map(|past| search.committed(past)).transpose()?.unwrap_or_default();
+    let committed = tree.past().map(|past| search.committed(past)).transpose()?.flatten();
 
-    let all: BTreeSet<_> = committed.iter().chain(&uncommitted).filter(|path| search.may_hold(path)).collect();
-    let mut likely: Vec<_> = all.into_iter().filter_map(|path| Some((search.promise(path, true)?, path))).collect();
+    let listed = committed.iter().flat_map(|list| &list.files).filter(|(_, path)| !uncommitted.contains(path));
+    let others = uncommitted.iter().filter(|path| search.may_hold(path)).map(|path| (None, path));
+    let all = listed.map(|(promise, path)| (*promise, path)).chain(others);
+    let mut likely: Vec<_> =
+        all.filter_map(|(known, path)| Some((known.or_else(|| search.promise(path, true))?, path))).collect();
     // Of equal copies, such as a source file and one built from it, the nearest is meant.
     let nearness = |path: &str| path.split('/').zip(anchor.path.split('/')).take_while(|(a, b)| a == b).count();
-    likely.sort_by(|a, b| b.0.total_cmp(&a.0).then(nearness(b.1).cmp(&nearness(a.1))));
+    likely.sort_by(|a, b| b.0.total_cmp(&a.0).then_with(|| (nearness(b.1), a.1).cmp(&(nearness(a.1), b.1))));
     let mut best: Option<(RepoPath, Found)> = None;
     for (_, path) in likely.into_iter().take(PARSED) {
-        let found = versions::on_disk(tree, path).and_then(|now| tracking::moved(anchor, now.file()));
+        let found = Source::Disk.moved(tree, anchor, path)?;
         if let Some(found) = found.filter(|found| best.as_ref().is_none_or(|(_, best)| found.likeness > best.likeness))
             && !search.was_there_before(path, found)?
         {
@@ -83,48 +98,57 @@ impl Search<'_> {
             .then_some(share + f64::from(u8::from(is_named)) * UNNAMED)
     }
 
-    /// The files that commits since the note may have put its code in. For one HEAD they stay the same.
-    fn committed(&self, past: &Past) -> Result<Arc<[RepoPath]>> {
+    /// A list from another HEAD is revised, since going through a year's commits takes far longer.
+    fn committed(&self, past: &Past) -> Result<Option<Arc<Shortlist>>> {
         let Self { tree, anchor, base, .. } = *self;
-        let place = (&anchor.path, anchor.lines, anchor.print.as_ref().map(|print| &print.0));
-        let key = Key::of((tree.look.root(), tree.look.head()?.commit.as_ref(), base, place, self.names));
-        if let Some(files) = tree.caches.destinations.get(key) {
-            return Ok(files);
+        let Some(head) = tree.look.head()?.commit.clone() else { return Ok(None) };
+        let key = Key::of((tree.look.root(), base, anchor, self.names));
+        let (last, edited) = (tree.caches.destinations.get(key), &tree.files()?.status.changes);
+        let is_due =
+            |(promise, path): &(Option<f64>, RepoPath)| promise.is_none() && !edited.contains_key(path.as_bytes());
+        if last.as_ref().is_some_and(|last| last.head == head && !last.files.iter().any(is_due)) {
+            return Ok(last);
         }
-        let near = self.files_of(past, past.changing(self.names.iter().copied())?, COMPARED)?;
-        let far = if anchor.symbol.is_some() {
-            self.files_of(past, past.ancestry.newest_first().collect(), FILES)?
+        let apart = last.as_ref().map(|last| apart::of(tree, &last.head, &head)).transpose()?.flatten();
+        let own = past.after(base, past.changing(self.names.iter().copied())?)?;
+        // Each with whether it has changed together with the note's own.
+        let (mut files, mut due) = (Vec::new(), Vec::new());
+        if let Some((last, apart)) = last.zip(apart.filter(|apart| apart.files.len() <= REVISED)) {
+            let mut paths = apart.files.clone();
+            paths.extend(last.files.iter().filter(|file| is_due(file)).map(|(_, path)| path.clone()));
+            files.extend(last.files.iter().filter(|(_, path)| !paths.contains(path)).cloned());
+            for path in paths.into_iter().filter(|path| self.may_hold(path)) {
+                let commits = past.after(base, past.changing([path.as_str()])?)?;
+                let is_near = commits.iter().any(|commit| own.contains(commit));
+                due.extend((is_near || (anchor.symbol.is_some() && !commits.is_empty())).then_some((path, is_near)));
+            }
         } else {
-            BTreeSet::new()
-        };
-        // What is on disk says nothing of HEAD where a file is edited, so such a file stays on the list.
-        let edited = &tree.files()?.status.changes;
-        let mut files = Vec::new();
-        for path in near.union(&far) {
+            let near = self.files_of(past, &own, COMPARED)?;
+            let all = anchor.symbol.as_ref().map(|_| past.after(base, past.ancestry.newest_first().collect()));
+            let far = self.files_of(past, &all.transpose()?.unwrap_or_default(), FILES)?;
+            due.extend(near.union(&far).map(|path| (path.clone(), near.contains(path))));
+        }
+        for (path, is_near) in due {
             tree.look.cancel.check()?;
-            if edited.contains_key(path.as_bytes()) || self.promise(path, near.contains(path)).is_some() {
-                files.push(RepoPath::from(path.as_str()));
+            match edited.contains_key(path.as_bytes()) {
+                true => files.push((None, path)),
+                false => files.extend(self.promise(&path, is_near).map(|promise| (Some(promise), path))),
             }
         }
-        let files = Arc::<[_]>::from(files);
-        tree.caches.destinations.put(key, Arc::clone(&files), files.iter().map(|path| path.len() + 24).sum());
-        Ok(files)
+        let bytes = files.capacity() * 40 + files.iter().map(|(_, path)| path.len() + 16).sum::<usize>();
+        let list = Arc::new(Shortlist { head, files });
+        tree.caches.destinations.put(key, Arc::clone(&list), bytes);
+        Ok(Some(list))
     }
 
-    /// The files of those of these commits that came after the note.
-    fn files_of(&self, past: &Past, commits: Vec<u32>, limit: usize) -> Result<BTreeSet<String>> {
-        let commits = past.after(self.base, commits)?;
-        past.read(|index| {
-            let mut files = BTreeSet::new();
-            for &commit in commits.iter().take(COMMITS) {
-                let room = limit.saturating_sub(files.len());
-                if room == 0 {
-                    break;
-                }
-                files.extend(index.paths_of(commit, FILES)?.into_iter().filter(|path| self.may_hold(path)).take(room));
-            }
-            Ok(files)
-        })
+    fn files_of(&self, past: &Past, commits: &[u32], limit: usize) -> Result<BTreeSet<RepoPath>> {
+        let mut files = BTreeSet::new();
+        let add = |path: &str| {
+            files.extend(self.may_hold(path).then(|| path.into()));
+            files.len() < limit
+        };
+        past.read(|index| index.each_path_of(&commits[..commits.len().min(COMMITS)], add))?;
+        Ok(files)
     }
 
     /// Code that the file had when the note was made is a twin of the note's, and no move.
@@ -137,8 +161,7 @@ impl Search<'_> {
             .filter(|name| self.may_hold(name))
             .take(PARSED)
         {
-            let then =
-                versions::at(self.tree, &blobs, base, name)?.and_then(|then| tracking::moved(self.anchor, then.file()));
+            let then = Source::Commit(&blobs, base).moved(self.tree, self.anchor, name)?;
             if then.is_some_and(|then| then.likeness >= found.likeness) {
                 return Ok(true);
             }

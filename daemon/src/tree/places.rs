@@ -19,7 +19,7 @@ use crate::{
     history::lineage::Past,
     memory::{
         anchor::{self, State},
-        tracking::{self, File, Found},
+        tracking::{self, Found},
     },
 };
 
@@ -54,13 +54,7 @@ pub fn place(tree: &Tree, anchor: &Anchor, base: Option<&str>) -> Result<Placed>
         return Ok(at(&anchor.path, anchor.lines, State::Current));
     }
     let anchor = &*recovery::complete(tree, anchor, base)?;
-    let follow = |path: &str, print: &Print| {
-        tracking::undisturbed(anchor, print).unwrap_or_else(|| {
-            let code = anchor.shape.as_ref().and_then(|_| versions::code(tree, path));
-            tracking::follow(anchor, File { print, code: code.as_deref() })
-        })
-    };
-    let in_place = here.as_ref().map(|print| follow(&anchor.path, print));
+    let in_place = versions::follow(tree, anchor, &anchor.path)?;
     if let Some(Found { lines, state: State::Current, .. }) = in_place {
         return Ok(at(&anchor.path, lines, State::Current));
     }
@@ -75,8 +69,11 @@ pub fn place(tree: &Tree, anchor: &Anchor, base: Option<&str>) -> Result<Placed>
     }
     // A name may have been taken by another file since; the content decides, and the earliest name breaks ties.
     let best = candidates.iter().rev().max_by(|a, b| anchor::kept(old, &a.1).total_cmp(&anchor::kept(old, &b.1)));
-    let best = best
-        .map(|(path, print)| (path, in_place.filter(|_| *path == anchor.path).unwrap_or_else(|| follow(path, print))));
+    let best = match best {
+        Some((path, _)) if *path == anchor.path => in_place.map(|found| (path, found)),
+        Some((path, _)) => versions::follow(tree, anchor, path)?.map(|found| (path, found)),
+        None => None,
+    };
 
     if !old.0.is_empty() && best.is_none_or(|(_, found)| found.is_doubtful()) {
         let names = Vec::from_iter(
@@ -95,6 +92,13 @@ pub fn place(tree: &Tree, anchor: &Anchor, base: Option<&str>) -> Result<Placed>
         }
         None => at(last_name, anchor.lines, State::Gone),
     })
+}
+
+/// Whether an anchor's own file is there, and has none of its lines where they `are_wanted`. This spares the search
+/// for code that may have left the file, which is no more wanted wherever it went.
+pub fn is_aside(tree: &Tree, anchor: &Anchor, base: Option<&str>, are_wanted: impl Fn(Lines) -> bool) -> Result<bool> {
+    let found = versions::follow(tree, &*recovery::complete(tree, anchor, base)?, &anchor.path)?;
+    Ok(anchor.lines.is_some() && found.is_some_and(|found| !found.lines.is_some_and(are_wanted)))
 }
 
 /// The definition that an anchor's lines lie in. Where they are deleted, the one that they lay in.
@@ -174,7 +178,7 @@ fn uncommitted_move(tree: &Tree, path: &str, old: &Print) -> Result<Option<(Repo
 pub(super) fn changes_since(tree: &Tree, paths: &[&str], base: Option<&str>) -> Result<Vec<CommitId>> {
     let Some(past) = tree.past() else { return Ok(Vec::new()) };
     let ids = past.after(base, past.changing(paths.iter().copied())?)?;
-    past.read(|index| ids.iter().take(SUSPECTS).map(|&id| Ok(index.commit(id)?.hash.into())).collect())
+    ids.iter().take(SUSPECTS).map(|&id| past.history.hash(id)).collect()
 }
 
 /// Every other path under which a note about this file, or a file in this folder, may have been made.

@@ -1,15 +1,11 @@
 //! The repository as the rules ask of it, answered in process.
 
-use std::{
-    cell::{OnceCell, RefCell},
-    collections::BTreeMap,
-    sync::Arc,
-};
+use std::{cell::RefCell, collections::BTreeMap, mem::take, sync::Arc};
 
 use foldhash::HashMap;
 use git2::Oid;
 use hookctl_capture::{
-    CommitId, ContentId, ObjectId, RepoPath, WorktreeId,
+    CommitId, ObjectId, RepoPath, WorktreeId,
     blob::{self, HASHED_BYTES, Version},
     git::Layout,
     paths,
@@ -19,14 +15,18 @@ use hookctl_capture::{
 use hookctl_wire::{Error, Result};
 use parking_lot::Mutex;
 
-use super::{Tree, commits::Commits, places};
+use super::{
+    Tree, apart,
+    commits::{Commits, UNINDEXED},
+    places,
+};
 use crate::{
-    cache::Key,
+    cache::{Cache, Key, Upkeep},
     git::{odb::Odb, refs::Refs},
     memory::{
         content::Content,
         edit::{Edit, Lines},
-        repository::Repository,
+        repository::{Apart, Repository, SUSPECTS},
     },
     repos::Successors,
 };
@@ -36,33 +36,40 @@ const FILES: usize = 500;
 const COMMITS: usize = 1000;
 /// How far a branch is followed back to its fork.
 const BRANCH_COMMITS: usize = 20_000;
-pub(super) const KNOWN_BYTES: usize = 4 << 20;
 
-pub(super) type Shared = Arc<Mutex<Known>>;
-
-/// Answers about commits never change, so they are handed from one request to the next.
-#[derive(Default)]
+/// Answers about commits never change, so one request's serve the next.
 pub(super) struct Known {
-    commits: Commits,
-    trees: HashMap<CommitId, Oid>,
-    files: HashMap<CommitId, HashMap<RepoPath, Option<Version>>>,
-    differences: HashMap<(ContentId, ContentId), Arc<Vec<Edit>>>,
-    bytes: usize,
-    /// These hold for one state of the refs.
-    refs: Option<Key>,
-    forks: HashMap<(u32, u32), Option<CommitId>>,
-    changing: HashMap<Key, Vec<CommitId>>,
+    /// Each repository's, which one request at a time takes out.
+    commits: Cache<Arc<Mutex<Commits>>>,
+    trees: Cache<Oid>,
+    files: Cache<Option<Version>>,
+    differences: Cache<Arc<Vec<Edit>>>,
+    lines: Cache<Arc<Lines>>,
+    forks: Cache<Option<u32>>,
+    changing: Cache<Arc<[u32]>>,
+    /// By an edit and some commits: the first that has it.
+    arrivals: Cache<Option<u32>>,
+}
+
+impl Default for Known {
+    fn default() -> Self {
+        Self {
+            commits: Cache::new(3 << 20),
+            trees: Cache::new(512 << 10),
+            files: Cache::new(3 << 19),
+            differences: Cache::new(3 << 20),
+            lines: Cache::new(2 << 20),
+            forks: Cache::new(512 << 10),
+            changing: Cache::new(1 << 20),
+            arrivals: Cache::new(3 << 19),
+        }
+    }
 }
 
 impl Known {
-    /// Makes room for an answer. Judging a year's failures asks far more than is worth holding at once.
-    fn with_room(&mut self, bytes: usize) -> &mut Self {
-        if self.bytes + bytes > KNOWN_BYTES {
-            let (commits, refs) = (std::mem::take(&mut self.commits), self.refs);
-            *self = Self { commits, refs, ..Self::default() };
-        }
-        self.bytes += bytes;
-        self
+    pub fn all(&self) -> [&dyn Upkeep; 8] {
+        let Self { commits, trees, files, differences, lines, forks, changing, arrivals } = self;
+        [commits, trees, files, differences, lines, forks, changing, arrivals]
     }
 }
 
@@ -71,8 +78,8 @@ pub struct GitRepository<'a> {
     head: Option<CommitId>,
     refs: Arc<Refs>,
     successors: Arc<Successors>,
-    odb: OnceCell<Result<Odb>>,
-    known: RefCell<Known>,
+    known: &'a Known,
+    commits: RefCell<Commits>,
     /// Of files that neither git nor the store has yet, and of those that this request has read.
     texts: RefCell<HashMap<ObjectId, String>>,
     /// The rules can't fail, so the first fault waits here for [`Self::check`].
@@ -82,16 +89,11 @@ pub struct GitRepository<'a> {
 impl<'a> GitRepository<'a> {
     pub fn open(tree: &'a Tree<'a>) -> Result<Self> {
         let (head, refs, successors) = (tree.look.head()?.commit.clone(), tree.look.refs()?, tree.repo.successors()?);
-        let shared = tree.caches.repositories.get(Key::of(&tree.repo.id));
-        let mut known = shared.map(|known| std::mem::take(&mut *known.lock())).unwrap_or_default();
-        let history = tree.past().map(|past| &past.history);
-        let state = Some(Key::of((&refs.digest, &head)));
-        if known.refs != state || !known.commits.is_of(history) {
-            known.commits.refresh(history);
-            known = Known { refs: state, forks: HashMap::default(), changing: HashMap::default(), ..known };
-        }
-        let (odb, texts, fault) = Default::default();
-        Ok(Self { tree, head, refs, successors, odb, known: known.into(), texts, fault })
+        let known = &tree.caches.repository;
+        let mut commits = known.commits.get(Key::of(&tree.repo.id)).map(|it| take(&mut *it.lock())).unwrap_or_default();
+        commits.refresh(Key::of((&refs.digest, &head)), tree.past().map(|past| &past.history));
+        let (texts, fault) = Default::default();
+        Ok(Self { tree, head, refs, successors, known, commits: commits.into(), texts, fault })
     }
 
     /// With the questions that are built on the trait's own.
@@ -130,17 +132,16 @@ impl<'a> GitRepository<'a> {
     }
 
     fn with_odb<T>(&self, read: impl FnOnce(&Odb) -> Result<T>) -> Option<T> {
-        let odb = self.odb.get_or_init(|| Odb::open(self.tree.look.layout(), self.head.as_ref()));
-        self.noted(odb.as_ref().map_err(Error::clone).and_then(read))
+        self.noted(self.tree.odb().and_then(read))
     }
 
     fn number(&self, commit: &CommitId) -> Option<u32> {
-        let commits = &mut self.known.borrow_mut().commits;
-        commits.known(commit).unwrap_or_else(|| self.with_odb(|odb| commits.number(commit, odb))?)
+        let commits = &mut self.commits.borrow_mut();
+        self.noted(commits.known(commit))?.unwrap_or_else(|| self.with_odb(|odb| commits.number(commit, odb))?)
     }
 
     fn hash(&self, number: u32) -> Option<CommitId> {
-        let hash = self.known.borrow_mut().commits.hash(number);
+        let hash = self.commits.borrow().hash(number);
         self.noted(hash)?
     }
 
@@ -154,12 +155,9 @@ impl<'a> GitRepository<'a> {
     /// `Some(None)` before the first commit, and `None` for a commit that git doesn't have.
     fn root(&self, commit: Option<&CommitId>) -> Option<Option<Oid>> {
         let Some(commit) = commit else { return Some(None) };
-        let known = self.known.borrow().trees.get(commit).copied();
-        let tree = known.or_else(|| {
+        let tree = self.known.trees.get_or(Key::of((&self.tree.repo.id, commit)), || {
             self.number(commit)?;
-            let tree = self.with_odb(|odb| odb.commit(commit))??.tree;
-            self.known.borrow_mut().with_room(120).trees.insert(commit.clone(), tree);
-            Some(tree)
+            Some((self.with_odb(|odb| odb.commit(commit))??.tree, 0))
         })?;
         Some(Some(tree))
     }
@@ -202,15 +200,45 @@ impl<'a> GitRepository<'a> {
             .or_else(|| stored().map(String::into_bytes))
     }
 
-    fn find_changing(&self, path: &RepoPath, after: Option<u32>, tip: u32, limit: usize) -> Option<Vec<CommitId>> {
-        let (unindexed, _) = self.known.borrow().commits.beyond_the_index(tip);
+    /// The commits that changed a file, which `tip` has and `after` lacks, oldest first and at most `limit`.
+    pub fn changing(&self, path: &RepoPath, after: Option<&CommitId>, tip: &CommitId, limit: usize) -> Vec<CommitId> {
+        self.numbers_changing(path, after, tip, limit).iter().filter_map(|&number| self.hash(number)).collect()
+    }
+
+    fn numbers_changing(&self, path: &RepoPath, after: Option<&CommitId>, tip: &CommitId, limit: usize) -> Arc<[u32]> {
+        let find = || {
+            let (after, tip) = (after.map_or(Some(None), |after| self.number(after).map(Some))?, self.number(tip)?);
+            self.by_numbers(&self.known.changing, &[tip, after.unwrap_or(tip)], (path, after.is_some(), limit), || {
+                let numbers: Arc<[_]> = self.find_changing(path, after, tip)?.into_iter().take(limit).collect();
+                Some((Arc::clone(&numbers), numbers.len() * 4))
+            })
+        };
+        find().unwrap_or_default()
+    }
+
+    /// The numbers of commits that aren't indexed don't last, so what is found about those isn't kept.
+    fn by_numbers<T: Clone>(
+        &self,
+        cache: &Cache<T>,
+        numbers: &[u32],
+        inputs: impl std::hash::Hash,
+        find: impl FnOnce() -> Option<(T, usize)>,
+    ) -> Option<T> {
+        match self.tree.past().filter(|_| numbers.iter().all(|&number| number < UNINDEXED)) {
+            Some(past) => cache.get_or(Key::of((&past.history.version, numbers, inputs)), find),
+            None => find().map(|(value, _)| value),
+        }
+    }
+
+    fn find_changing(&self, path: &RepoPath, after: Option<u32>, tip: u32) -> Option<Vec<u32>> {
+        let (unindexed, _) = self.commits.borrow().beyond_the_index(tip);
         let mut numbers = match self.tree.past() {
             Some(past) => self.noted(past.read(|index| index.changing(path)))?,
             None => Vec::new(),
         };
         numbers.sort_unstable();
         numbers.extend(&unindexed);
-        let commits = &mut self.known.borrow_mut().commits;
+        let commits = &mut self.commits.borrow_mut();
         // Numbers follow the order of indexing, so a branch that was merged late may have low ones.
         let older = self.tree.past().zip(after.filter(|after| !unindexed.contains(after))).map(|(past, after)| {
             let floor = numbers.iter().copied().filter(|&it| it <= after).nth_back(COMMITS).unwrap_or(0);
@@ -222,18 +250,15 @@ impl<'a> GitRepository<'a> {
             (None, after) => after.is_none_or(|after| !commits.is_ancestor(number, after)),
         });
         numbers.retain(|&number| self.has(commits, tip, number));
-        numbers.into_iter().take(limit).map(|number| self.noted(commits.hash(number))?).collect()
+        Some(numbers)
     }
 }
 
 impl Drop for GitRepository<'_> {
     fn drop(&mut self) {
-        let mut known = self.known.take();
-        if known.commits.bytes() > KNOWN_BYTES / 2 {
-            known = Known::default();
-        }
-        let bytes = known.bytes + known.commits.bytes();
-        self.tree.caches.repositories.put(Key::of(&self.tree.repo.id), Arc::new(known.into()), bytes);
+        let (commits, key) = (self.commits.take(), Key::of(&self.tree.repo.id));
+        let bytes = commits.bytes();
+        self.known.commits.put(key, Arc::new(commits.into()), bytes);
     }
 }
 
@@ -241,7 +266,7 @@ impl Repository for GitRepository<'_> {
     fn is_ancestor(&self, earlier: &CommitId, later: &CommitId) -> bool {
         let numbers = || self.number(later).zip(self.number(earlier));
         earlier == later
-            || numbers().is_some_and(|(later, earlier)| self.has(&mut self.known.borrow_mut().commits, later, earlier))
+            || numbers().is_some_and(|(later, earlier)| self.has(&mut self.commits.borrow_mut(), later, earlier))
     }
 
     fn height(&self, commit: &CommitId) -> Option<u32> {
@@ -250,7 +275,7 @@ impl Repository for GitRepository<'_> {
 
     fn parent(&self, commit: &CommitId) -> Option<CommitId> {
         let number = self.number(commit)?;
-        let parent = *self.known.borrow().commits.parents(number).first()?;
+        let parent = *self.commits.borrow().parents(number).first()?;
         self.hash(parent)
     }
 
@@ -259,15 +284,9 @@ impl Repository for GitRepository<'_> {
     }
 
     fn fork(&self, commit: &CommitId, tip: &CommitId) -> Option<CommitId> {
-        let key @ (tip, commit) = (self.number(tip)?, self.number(commit)?);
-        let known = self.known.borrow().forks.get(&key).cloned();
-        known.unwrap_or_else(|| {
-            let (_, end) =
-                self.known.borrow_mut().commits.walk(commit, BRANCH_COMMITS, |commits, it| self.has(commits, tip, it));
-            let fork = end.and_then(|end| self.hash(end));
-            self.known.borrow_mut().with_room(100).forks.insert(key, fork.clone());
-            fork
-        })
+        let (tip, commit) = (self.number(tip)?, self.number(commit)?);
+        let walk = || self.commits.borrow_mut().walk(commit, BRANCH_COMMITS, |commits, it| self.has(commits, tip, it));
+        self.hash(self.by_numbers(&self.known.forks, &[tip, commit], (), || Some((walk().1, 0)))??)
     }
 
     fn between(&self, old: &[&CommitId], new: &CommitId) -> Vec<CommitId> {
@@ -275,51 +294,49 @@ impl Repository for GitRepository<'_> {
             (old.iter().map(|commit| self.number(commit)).collect(), self.number(new));
         let Some((old, new)) = old.zip(new) else { return Vec::new() };
         let is_old = |commits: &mut Commits, it| old.iter().any(|&old| self.has(commits, old, it));
-        let (numbers, _) = self.known.borrow_mut().commits.walk(new, COMMITS / 10, is_old);
+        let (numbers, _) = self.commits.borrow_mut().walk(new, COMMITS / 10, is_old);
         numbers.into_iter().filter_map(|number| self.hash(number)).collect()
     }
 
-    fn changing(&self, path: &RepoPath, after: Option<&CommitId>, tip: &CommitId, limit: usize) -> Vec<CommitId> {
-        let key = Key::of((path, after, tip, limit));
-        let known = self.known.borrow().changing.get(&key).cloned();
-        known.unwrap_or_else(|| {
-            let find = || {
-                let after = after.map_or(Some(None), |after| self.number(after).map(Some))?;
-                self.find_changing(path, after, self.number(tip)?, limit)
-            };
-            let commits = find().unwrap_or_default();
-            self.known.borrow_mut().with_room(60 + commits.len() * 72).changing.insert(key, commits.clone());
-            commits
-        })
+    fn commit_with(&self, edit: &Edit, base: Option<&CommitId>, tip: &CommitId) -> Option<CommitId> {
+        let suspects = self.numbers_changing(&edit.path, base, tip, SUSPECTS);
+        suspects.first()?;
+        let has_it = |&number: &u32| {
+            self.hash(number).is_some_and(|commit| edit.is_in(self.committed(&commit, &edit.path).as_ref(), self))
+        };
+        // Most edits that a test failed on are never committed, and it takes every suspect to show that.
+        let first = self.by_numbers(&self.known.arrivals, &suspects, (&edit.path, &edit.before, &edit.after), || {
+            let first = suspects.iter().copied().find(has_it);
+            (first.is_some() || (edit.marks(self).is_some() && self.fault.borrow().is_none())).then_some((first, 0))
+        });
+        self.hash(first??)
+    }
+
+    fn apart(&self, one: &CommitId, other: &CommitId) -> Option<Arc<Apart>> {
+        self.noted(apart::of(self.tree, one, other))?
     }
 
     fn differences(&self, old: &Content, new: &Content) -> Option<Arc<Vec<Edit>>> {
-        let key = (old.id.clone(), new.id.clone());
-        let known = self.known.borrow().differences.get(&key).cloned();
-        known.or_else(|| {
-            let edits = Arc::new(self.compare(old, new)?);
-            self.known.borrow_mut().with_room(200 + edits.len() * 350).differences.insert(key, Arc::clone(&edits));
-            Some(edits)
+        self.known.differences.get_or(Key::of((&self.tree.repo.id, &old.id, &new.id)), || {
+            let mut edits = self.compare(old, new)?;
+            edits.shrink_to_fit();
+            let bytes = edits.len() * 350;
+            Some((Arc::new(edits), bytes))
         })
     }
 
     fn committed(&self, commit: &CommitId, path: &RepoPath) -> Option<Version> {
-        if let Some(file) = self.known.borrow().files.get(commit).and_then(|files| files.get(path)) {
-            return file.clone();
-        }
-        let root = self.root(Some(commit))??;
-        let file = self.with_odb(|odb| odb.file(root, path))?;
-        let mut known = self.known.borrow_mut();
-        known.with_room(150 + path.len()).files.entry(commit.clone()).or_default().insert(path.clone(), file.clone());
-        file
+        self.known.files.get_or(Key::of((&self.tree.repo.id, commit, path)), || {
+            let root = self.root(Some(commit))??;
+            Some((self.with_odb(|odb| odb.file(root, path))?, 40))
+        })?
     }
 
     fn lines(&self, path: &RepoPath, version: &Version) -> Option<Arc<Lines>> {
-        let (key, cache) = (Key::of(&version.blob), &self.tree.caches.lines);
-        cache.get(key).or_else(|| {
-            let lines = Arc::new(Lines::of(&Print::of(&self.bytes(path, version)?)));
-            cache.put(key, Arc::clone(&lines), lines.bytes());
-            Some(lines)
+        self.known.lines.get_or(Key::of(&version.blob), || {
+            let lines = Lines::of(&Print::of(&self.bytes(path, version)?));
+            let bytes = lines.bytes();
+            Some((Arc::new(lines), bytes))
         })
     }
 

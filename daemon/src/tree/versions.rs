@@ -1,72 +1,125 @@
-//! A file's print and code, on disk or in a commit.
+//! A file's print and code, on disk or in a commit, and what a note's anchor makes of them.
 
-use std::sync::Arc;
+use std::{cell::Cell, sync::Arc};
 
 use hookctl_capture::{
     paths::{self, Content},
     print::{FILE_BYTES, Print},
+    record::Anchor,
 };
 use hookctl_definitions::{Code, is_supported};
 use hookctl_wire::{Result, platform::Stamp};
 
 use super::{Tree, definitions};
-use crate::{cache::Key, git::objects::Blobs, memory::tracking::File};
+use crate::{
+    cache::{Cache, Key},
+    git::objects::Blobs,
+    memory::tracking::{self, File, Found},
+};
 
-pub struct Version {
-    pub print: Arc<Print>,
-    pub code: Option<Arc<Code>>,
+#[derive(Clone, Copy)]
+pub enum Source<'a> {
+    Disk,
+    Commit(&'a Blobs<'a>, &'a str),
 }
 
-impl Version {
-    pub fn file(&self) -> File<'_> {
-        File { print: &self.print, code: self.code.as_deref() }
+#[derive(Clone)]
+pub(super) struct Version {
+    print: Arc<Print>,
+    /// Of its path and bytes.
+    digest: Key,
+}
+
+/// Parses the file, which is worth avoiding.
+pub type Parser<'a> = &'a dyn Fn() -> Result<Option<Arc<Code>>>;
+
+impl Source<'_> {
+    /// With the digest. A file that is too large, or no plain file, has no bytes.
+    fn read(self, tree: &Tree, path: &str) -> Result<Option<(Option<Vec<u8>>, Key)>> {
+        let content = match self {
+            Self::Disk => paths::read(tree.look.root(), path, FILE_BYTES),
+            Self::Commit(blobs, commit) => blobs.read(commit, path, FILE_BYTES)?,
+        };
+        let bytes = match content {
+            Content::Missing => return Ok(None),
+            Content::Unread => None,
+            Content::Bytes(bytes) => Some(bytes),
+        };
+        let digest = Key::of((path, &bytes));
+        Ok(Some((bytes, digest)))
     }
+
+    fn version(self, tree: &Tree, path: &str) -> Result<Option<Version>> {
+        let key = match self {
+            Self::Disk => Stamp::of(&tree.look.root().join(path)).map(|stamp| Key::of((tree.look.root(), path, stamp))),
+            Self::Commit(_, commit) => Some(Key::of((commit, path))),
+        };
+        let cache = &tree.caches.prints;
+        if let Some(version) = key.and_then(|key| cache.get(key)) {
+            return Ok(Some(version));
+        }
+        let Some((bytes, digest)) = self.read(tree, path)? else { return Ok(None) };
+        // A file that has only just been saved has another stamp at every look.
+        let version = cache.get(digest).unwrap_or_else(|| Version {
+            print: Arc::new(bytes.as_deref().map(Print::of).unwrap_or_default()),
+            digest,
+        });
+        let keys = key.into_iter().chain(matches!(self, Self::Disk).then_some(digest));
+        keys.for_each(|key| cache.put(key, version.clone(), version.print.0.len() * 4));
+        Ok(Some(version))
+    }
+
+    /// What `rule` makes of the file, if there is one. `inputs` are all else that it depends on.
+    pub fn judge<T: Clone>(
+        self,
+        tree: &Tree,
+        path: &str,
+        (cache, inputs): (&Cache<T>, impl std::hash::Hash),
+        rule: impl FnOnce(&Print, Parser) -> Result<T>,
+    ) -> Result<Option<T>> {
+        let Some(Version { print, digest }) = self.version(tree, path)? else { return Ok(None) };
+        let (key, has_changed) = (Key::of((inputs, digest)), Cell::new(false));
+        if let Some(known) = cache.get(key) {
+            return Ok(Some(known));
+        }
+        let parse = || {
+            let (bytes, now) = if is_supported(path) { self.read(tree, path)?.unzip() } else { (None, Some(digest)) };
+            has_changed.set(now != Some(digest));
+            let text = bytes.flatten().filter(|text| text.len() as u64 <= hookctl_definitions::FILE_BYTES);
+            Ok(text.and_then(|text| definitions::code(tree, path, &text).ok()))
+        };
+        let judged = rule(&print, &parse)?;
+        if !has_changed.get() {
+            cache.put(key, judged.clone(), 0);
+        }
+        Ok(Some(judged))
+    }
+
+    /// Where an anchor's code is in another file than its own, if it is there.
+    pub fn moved(self, tree: &Tree, anchor: &Anchor, path: &str) -> Result<Option<Found>> {
+        let rule =
+            |print: &Print, parse: Parser| Ok(tracking::moved(anchor, File { print, code: parse()?.as_deref() }));
+        Ok(self.judge(tree, path, (&tree.caches.found, ("moved", anchor)), rule)?.flatten())
+    }
+}
+
+/// Where an anchor's code is in its own file, which is now at `path`. `None` if nothing is there.
+pub fn follow(tree: &Tree, anchor: &Anchor, path: &str) -> Result<Option<Found>> {
+    let rule = |print: &Print, parse: Parser| match tracking::undisturbed(anchor, print) {
+        None => {
+            let code = anchor.shape.as_ref().map(|_| parse()).transpose()?.flatten();
+            Ok(Some(tracking::follow(anchor, File { print, code: code.as_deref() })))
+        }
+        found => Ok(found),
+    };
+    Ok(Source::Disk.judge(tree, path, (&tree.caches.found, ("follow", anchor)), rule)?.flatten())
 }
 
 /// `None` if nothing is at that path now.
 pub fn print(tree: &Tree, path: &str) -> Option<Arc<Print>> {
-    let (root, cache) = (tree.look.root(), &tree.caches.prints);
-    let full = root.join(path);
-    let Some(stamp) = Stamp::of(&full) else { return Print::read(root, path).map(Arc::new) };
-    let key = Key::of((full, stamp));
-    cache.get(key).or_else(|| {
-        let print = Arc::new(Print::read(root, path)?);
-        cache.put(key, Arc::clone(&print), print.0.len() * 4);
-        Some(print)
-    })
-}
-
-pub fn code(tree: &Tree, path: &str) -> Option<Arc<Code>> {
-    match is_supported(path).then(|| paths::read(tree.look.root(), path, hookctl_definitions::FILE_BYTES))? {
-        Content::Bytes(text) => definitions::code(tree, path, &text).ok(),
-        Content::Missing | Content::Unread => None,
-    }
-}
-
-pub fn on_disk(tree: &Tree, path: &str) -> Option<Version> {
-    Some(Version { print: print(tree, path)?, code: code(tree, path) })
+    Some(Source::Disk.version(tree, path).ok()??.print)
 }
 
 pub fn print_at(tree: &Tree, blobs: &Blobs, commit: &str, path: &str) -> Result<Option<Arc<Print>>> {
-    let key = Key::of((commit, path));
-    if let Some(print) = tree.caches.prints.get(key) {
-        return Ok(Some(print));
-    }
-    let print = Arc::new(match blobs.read(commit, path, FILE_BYTES)? {
-        Content::Missing => return Ok(None),
-        Content::Unread => Print::default(),
-        Content::Bytes(bytes) => Print::of(&bytes),
-    });
-    tree.caches.prints.put(key, Arc::clone(&print), print.0.len() * 4);
-    Ok(Some(print))
-}
-
-pub fn at(tree: &Tree, blobs: &Blobs, commit: &str, path: &str) -> Result<Option<Version>> {
-    let Some(print) = print_at(tree, blobs, commit, path)? else { return Ok(None) };
-    let code =
-        match is_supported(path).then(|| blobs.read(commit, path, hookctl_definitions::FILE_BYTES)).transpose()? {
-            Some(Content::Bytes(text)) => definitions::code(tree, path, &text).ok(),
-            _ => None,
-        };
-    Ok(Some(Version { print, code }))
+    Ok(Source::Commit(blobs, commit).version(tree, path)?.map(|version| version.print))
 }

@@ -1,6 +1,6 @@
 //! Verdicts in the shape of answers.
 
-use hookctl_capture::{FailureId, record::Status};
+use hookctl_capture::{CommitId, FailureId, record::Status};
 use hookctl_runners::{quote, relative};
 use hookctl_wire::Result;
 
@@ -11,7 +11,7 @@ use crate::{
         facts::{Difference, Facts, Fix, LastPass, Remark, Sighting},
         run::Source,
         verdict::{
-            State, Turnaround,
+            Failure, State, Turnaround,
             evidence::{self, Origin},
             tested::Latest,
         },
@@ -54,10 +54,18 @@ pub fn as_seen(facts: &Facts, ids: &[FailureId], shown: Sighting) -> FailureView
     }
 }
 
+/// What is known from runs that are not among the facts.
+fn earlier<'a>(failure: &'a Failure, facts: &'a Facts) -> (Option<&'a Difference>, Option<&'a LastPass>) {
+    failure.remarks(facts).fold((None, None), |known, remark| match remark {
+        Remark::Earlier { fix, last_pass } => (fix.as_ref().or(known.0), last_pass.as_ref().or(known.1)),
+        _ => known,
+    })
+}
+
 impl<'a> Verdicts<'a> {
     pub fn describe(&self, case @ Case { failure, verdict }: Case<'a>, detail: Detail) -> Result<FailureView> {
         let (facts, work) = (self.facts(), &self.work);
-        let (run, (file, failed)) = (work.run(verdict.shown.run), self.words(case));
+        let (run, (file, _)) = (work.run(verdict.shown.run), self.words(case));
         let mut view = FailureView {
             id: self.id(case),
             file: file.cloned(),
@@ -71,22 +79,8 @@ impl<'a> Verdicts<'a> {
         if detail == Detail::Bare {
             return Ok(view);
         }
-        let (earlier, earlier_pass) = failure.remarks(facts).fold((None, None), |known, remark| match remark {
-            Remark::Earlier { fix, last_pass } => (fix.as_ref().or(known.0), last_pass.as_ref().or(known.1)),
-            _ => known,
-        });
-        let fix = verdict.fix.or_else(|| (!verdict.elsewhere).then(|| evidence::earlier_fix(failure, work))?);
-        // 0.1.0 kept a failure's fix, but not the run that first passed.
-        let is_upgraded = |fix: &Turnaround| {
-            work.run(fix.failing.run).source == Source::Upgrade
-                && facts
-                    .after(fix.failing.run)
-                    .any(|it| work.run(it).source == Source::Upgrade && work.run(it).names.ran.has(failed.signature()))
-        };
-        view.fix = match fix.filter(|fix| earlier.is_none() || !is_upgraded(fix)) {
-            Some(fix) => Some(self.difference(fix, detail == Detail::Whole)?),
-            None => earlier.map(|fix| self.rewritten(fix)).transpose()?,
-        };
+        let fix = self.turnaround(case);
+        view.fix = self.fix(case, fix, detail == Detail::Whole)?;
         if view.state != State::Fixed && verdict.state == State::Fixed {
             view.fix_elsewhere = evidence::fix_elsewhere(failure, verdict, work).map(|it| it.0);
         }
@@ -118,11 +112,36 @@ impl<'a> Verdicts<'a> {
                 commit: work.run(run).content.commit.clone(),
                 files_since: evidence::files_since(run, work).into_iter().take(FILES_SINCE).collect(),
             });
-            view.last_pass = last_pass.or_else(|| earlier_pass.cloned().filter(|_| run.source == Source::Upgrade));
+            view.last_pass =
+                last_pass.or_else(|| earlier(failure, facts).1.cloned().filter(|_| run.source == Source::Upgrade));
             view.rerun = evidence::rerun(failure, verdict.shown, work)
                 .map(|(command, run)| self.in_folder(command, &work.run(run).cwd));
         }
         Ok(view)
+    }
+
+    /// The commits that its description names as its fix.
+    pub fn fixing_commits(&self, case: Case) -> Result<Vec<CommitId>> {
+        Ok(self.fix(case, self.turnaround(case), false)?.map_or(Vec::new(), |fix| fix.commits))
+    }
+
+    fn turnaround(&self, Case { failure, verdict }: Case) -> Option<Turnaround> {
+        verdict.fix.or_else(|| (!verdict.elsewhere).then(|| evidence::earlier_fix(failure, &self.work))?)
+    }
+
+    fn fix(&self, case: Case, runs: Option<Turnaround>, with_patch: bool) -> Result<Option<Difference>> {
+        let (facts, work) = (self.facts(), &self.work);
+        let (earlier, signature) = (earlier(case.failure, facts).0, facts.failed(case.verdict.shown).signature());
+        // 0.1.0 kept a failure's fix, but not the run that first passed.
+        let is_upgraded = |fix: &Turnaround| {
+            let is_old = |run: usize| work.run(run).source == Source::Upgrade;
+            is_old(fix.failing.run)
+                && facts.after(fix.failing.run).any(|it| is_old(it) && work.run(it).names.ran.has(signature))
+        };
+        match runs.filter(|fix| earlier.is_none() || !is_upgraded(fix)) {
+            Some(fix) => self.difference(fix, with_patch).map(Some),
+            None => earlier.map(|fix| self.rewritten(fix)).transpose(),
+        }
     }
 
     /// One command for the asker's folder, so that it can also follow `hookctl run --`.

@@ -1,6 +1,9 @@
 //! A work tree's verdicts from one request to the next.
 
-use std::sync::{Arc, OnceLock};
+use std::{
+    path::Path,
+    sync::{Arc, OnceLock, Weak},
+};
 
 use foldhash::HashMap;
 use hookctl_capture::{CommitId, RepoPath};
@@ -9,9 +12,11 @@ use hookctl_wire::Result;
 use crate::{
     answer::Outlook,
     cache::{Cache, Key},
+    git::refs::Refs,
+    history::History,
     memory::{
         facts::Facts,
-        verdict::{self, Failure, Heights, Here, Progress, Verdict},
+        verdict::{self, Failure, Heights, Here, Moves, Progress, Verdict, Work},
     },
     repos::Successors,
     tree::{GitRepository, Tree, places},
@@ -29,17 +34,16 @@ pub struct Judged {
     pub here: Here,
     pub failures: Arc<Failures>,
     /// One for each failure.
-    pub verdicts: Vec<OnceLock<Verdict>>,
+    pub verdicts: Vec<OnceLock<Arc<Verdict>>>,
     pub heights: OnceLock<Heights>,
     pub outlook: OnceLock<Arc<Outlook>>,
 }
 
-/// What verdicts take for granted of the repository, apart from this branch's own tip.
+/// What verdicts have taken for granted of the repository.
 struct Setting {
-    refs: Key,
+    refs: Arc<Refs>,
     successors: Arc<Successors>,
-    /// Another branch is at HEAD.
-    is_head_shared: bool,
+    history: Weak<History>,
 }
 
 /// Every failure, under the names that their files have in one work tree.
@@ -71,17 +75,29 @@ impl Failures {
 }
 
 impl Setting {
-    fn of(tree: &Tree, here: &Here) -> Result<Self> {
-        let (refs, is_other) = (tree.look.refs()?, |name: &str| Some(name) != here.branch.as_deref());
-        let tips = Vec::from_iter(refs.branch_tips().filter(|(name, _)| is_other(name)));
-        let history = tree.past().map(|past| Arc::as_ptr(&past.history));
-        // A run from the spool, or a log, may be on a commit that its branch isn't at.
-        let own = here.branch.as_ref().and_then(|name| refs.branch(name));
-        let astray = own.filter(|&tip| Some(tip) != here.content.commit.as_ref());
-        Ok(Self {
-            refs: Key::of((&tips, astray, own.is_some(), &refs.grafts, history)),
-            successors: tree.repo.successors()?,
-            is_head_shared: tips.iter().any(|(_, tip)| Some(*tip) == here.content.commit.as_ref()),
+    fn of(tree: &Tree) -> Result<Self> {
+        let history = tree.past().map_or_else(Weak::new, |past| Arc::downgrade(&past.history));
+        Ok(Self { refs: tree.look.refs()?, successors: tree.repo.successors()?, history })
+    }
+
+    /// `None` where history itself has changed.
+    fn since(&self, old: &Self, facts: &Facts) -> Option<Moves> {
+        let (refs, has_moved) = (&self.refs, self.refs.digest != old.refs.digest);
+        let matters = |name: &&str| {
+            let is_local = refs.has_local_branch(name) || old.refs.has_local_branch(name);
+            is_local || !facts.on_branch(&Some((*name).to_owned())).is_empty()
+        };
+        let changed = has_moved.then(|| refs.changed_since(&old.refs)).unwrap_or_default();
+        let branches = changed.into_iter().filter(matters).map(|name| {
+            let is_same_kind = refs.has_local_branch(name) == old.refs.has_local_branch(name);
+            (name.to_owned(), old.refs.branch(name).cloned(), is_same_kind)
+        });
+        let branches = branches.filter(|(name, old, is_same_kind)| !is_same_kind || old.as_ref() != refs.branch(name));
+        let rewritten = self.successors.gained_since(&old.successors)?;
+        (self.history.ptr_eq(&old.history) && refs.grafts == old.refs.grafts).then(|| Moves {
+            has_moved,
+            branches: branches.map(|(name, old, _)| (name, old)).collect(),
+            rewritten,
         })
     }
 }
@@ -95,15 +111,15 @@ impl Judged {
                 && judged.state == Some(state)
                 && Arc::ptr_eq(&judged.setting.successors, &successors)
         };
-        Ok(caches.get(Self::key(tree)).filter(is_current))
+        Ok(caches.get(Self::key(tree.look.root())).filter(is_current))
     }
 
     pub fn state(tree: &Tree) -> Result<Key> {
         Ok(Key::of((&tree.look.version, &tree.files()?.version, tree.is_partial())))
     }
 
-    fn key(tree: &Tree) -> Key {
-        Key::of(tree.look.root())
+    fn key(root: &Path) -> Key {
+        Key::of(root)
     }
 
     /// Starts with those of the work tree's last verdicts that still stand.
@@ -114,15 +130,11 @@ impl Judged {
         (facts, here): (Arc<Facts>, Here),
         state: Option<Key>,
     ) -> Result<Arc<Self>> {
-        let setting = Setting::of(tree, &here)?;
-        let last = caches.get(Self::key(tree)).filter(|last| {
-            last.setting.refs == setting.refs
-                && Arc::ptr_eq(&last.setting.successors, &setting.successors)
-                && (last.here.content.commit == here.content.commit || !setting.is_head_shared)
+        let (setting, last) = (Setting::of(tree)?, caches.get(Self::key(tree.look.root())));
+        let last = last.as_deref().and_then(|last| {
+            let (moves, work) = (setting.since(&last.setting, &facts)?, Work::new(&facts, repository, &here));
+            Some((last, Progress::between((&last.facts, &last.here), &work, &moves)?))
         });
-        let last = last
-            .as_deref()
-            .and_then(|last| Some((last, Progress::between((&last.facts, &last.here), (&facts, &here), repository)?)));
         let with_same_runs = last.as_ref().filter(|(_, progress)| !progress.has_new_runs()).map(|(last, _)| last);
         let failures = match with_same_runs.filter(|last| last.failures.have_same_names(tree)) {
             Some(last) => Arc::clone(&last.failures),
@@ -133,10 +145,15 @@ impl Judged {
             Some((last, progress)) => last.carried(progress, &failures.all),
             None => vec![OnceLock::new(); failures.all.len()],
         };
-        Ok(Arc::new(Self { state, setting, facts, here, failures, verdicts, heights, outlook: OnceLock::new() }))
+        let bytes = verdicts.len() * 600 + facts.runs.len() * 100;
+        let judged =
+            Arc::new(Self { state, setting, facts, here, failures, verdicts, heights, outlook: OnceLock::new() });
+        // At once, so that a request shares the work that is being done ahead of it.
+        caches.put(Self::key(tree.look.root()), Arc::clone(&judged), bytes);
+        Ok(judged)
     }
 
-    fn carried(&self, progress: &Progress, failures: &[Failure]) -> Vec<OnceLock<Verdict>> {
+    fn carried(&self, progress: &Progress, failures: &[Failure]) -> Vec<OnceLock<Arc<Verdict>>> {
         let (old, places) = (&self.failures.all, std::cell::OnceCell::new());
         let carry = |(at, failure): (usize, &Failure)| {
             let by_id = || HashMap::from_iter(old.iter().enumerate().map(|(at, failure)| (&failure.ids[0], at)));
@@ -147,16 +164,8 @@ impl Judged {
         failures.iter().enumerate().map(|it| carry(it).map(OnceLock::from).unwrap_or_default()).collect()
     }
 
-    /// A verdict that a fault has touched must not outlive it.
-    pub fn keep_if(self: &Arc<Self>, is_sound: bool, tree: &Tree, caches: &Caches) {
-        match is_sound {
-            true => {
-                caches.put(Self::key(tree), Arc::clone(self), self.verdicts.len() * 450 + self.facts.runs.len() * 200)
-            }
-            false if caches.get(Self::key(tree)).is_some_and(|kept| Arc::ptr_eq(&kept, self)) => {
-                caches.remove(Self::key(tree));
-            }
-            false => {}
-        }
+    /// A verdict that a fault has touched must not outlive it, and none should keep runs in memory that are gone.
+    pub fn forget(root: &Path, caches: &Caches) {
+        caches.remove(Self::key(root));
     }
 }

@@ -102,8 +102,7 @@ impl Judged {
         let indexed = tree.past().map_or(0, |past| past.history.graph().len());
         let are_indexed = |heights: &&Heights| heights.last().is_some_and(|&(height, _)| height <= indexed);
         verdicts.work.by_height.get().filter(are_indexed).map(|heights| self.heights.set(Arc::clone(heights)));
-        self.keep_if(answer.is_ok(), tree, caches);
-        answer
+        answer.inspect_err(|_| Self::forget(tree.look.root(), caches))
     }
 }
 
@@ -175,12 +174,12 @@ impl<'a> Verdicts<'a> {
         cases
     }
 
-    fn slots(&self) -> impl Iterator<Item = (&'a Failure, &'a OnceLock<Verdict>)> + use<'a> {
+    fn slots(&self) -> impl Iterator<Item = (&'a Failure, &'a OnceLock<Arc<Verdict>>)> + use<'a> {
         self.judged.failures.all.iter().zip(&self.judged.verdicts)
     }
 
-    fn case(&self, (failure, known): (&'a Failure, &'a OnceLock<Verdict>)) -> Case<'a> {
-        Case { failure, verdict: known.get_or_init(|| verdict::verdict(failure, &self.work)) }
+    fn case(&self, (failure, known): (&'a Failure, &'a OnceLock<Arc<Verdict>>)) -> Case<'a> {
+        Case { failure, verdict: known.get_or_init(|| verdict::verdict(failure, &self.work).into()) }
     }
 
     /// The failures that have an id which starts with these digits.

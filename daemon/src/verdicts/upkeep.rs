@@ -6,7 +6,10 @@ use hookctl_capture::FailureId;
 use hookctl_wire::Result;
 use jiff::Timestamp;
 
-use super::{Caches, Case, Verdicts, base, judged::Failures};
+use super::{
+    Caches, Case, Verdicts, base,
+    judged::{Failures, Judged},
+};
 use crate::{
     memory::{
         facts::{Facts, Remark},
@@ -114,7 +117,7 @@ fn keep_only(repo: &Repo, facts: &Facts, kept: &BTreeSet<usize>) -> Result<()> {
 
 /// Captures go on while it is decided. A run that arrives meanwhile stays, and so does all that it may depend on
 /// but the runs that had been superseded before it.
-pub fn cap(tree: &Tree) -> Result<()> {
+pub fn cap(tree: &Tree, caches: &Caches) -> Result<()> {
     let facts = tree.repo.facts()?;
     *tree.repo.capped.lock() = Capped { weight: weight(&facts), has_grown: false };
     let kept = with_worktrees(tree, &facts, |worktrees| {
@@ -128,7 +131,8 @@ pub fn cap(tree: &Tree) -> Result<()> {
     // An erasure or an import may have changed what was decided on.
     if Arc::ptr_eq(&facts.remarks, &tree.repo.facts()?.remarks) {
         keep_only(&tree.repo, &facts, &kept)?;
-        tree.repo.capped.lock().weight = kept.iter().map(|&run| capping::weight(&facts.runs[run])).sum();
+        tree.repo.note_capping(kept.iter().map(|&run| capping::weight(&facts.runs[run])).sum());
+        tree.look.layout().worktrees().iter().for_each(|layout| Judged::forget(&layout.root, caches));
     }
     Ok(())
 }

@@ -21,13 +21,12 @@ pub type Edits = BTreeMap<PathBuf, bool>;
 pub struct Events {
     pub root: PathBuf,
     pub common_dir: PathBuf,
-    pub marker_folder: PathBuf,
+    pub marker: PathBuf,
     pub git_dirs: BTreeSet<PathBuf>,
     /// The folders of the work tree that are watched.
     pub folders: BTreeSet<PathBuf>,
 
-    /// The last marker heard.
-    pub marker: u64,
+    pub has_heard_marker: bool,
     pub overflowed: bool,
     /// Watches no longer match their paths, or events were dropped: the watcher has to be set up again.
     pub lost: bool,
@@ -52,12 +51,14 @@ impl Events {
             (self.lost, self.overflowed) = (true, true);
             return true;
         };
-        let (markers, changes): (Vec<_>, Vec<_>) =
-            paths.iter().partition(|path| path.parent() == Some(&self.marker_folder));
-        let numbers = markers.iter().filter_map(|marker| marker.file_name()?.to_str()?.parse().ok());
-        self.marker = numbers.fold(self.marker, u64::max);
-        changes.iter().for_each(|path| self.record_path(path, kind));
-        !changes.is_empty()
+        if paths.first().is_some_and(|path| path.as_os_str() == self.marker) {
+            self.has_heard_marker |= matches!(kind, EventKind::Modify(ModifyKind::Data(_)));
+            // Someone else has moved it, or cleared the folder.
+            self.lost |= !matches!(kind, EventKind::Modify(ModifyKind::Data(_) | ModifyKind::Metadata(_)));
+            return false;
+        }
+        paths.iter().for_each(|path| self.record_path(path, kind));
+        true
     }
 
     fn record_in_git_folder(&mut self, path: &Path, name: &str) {

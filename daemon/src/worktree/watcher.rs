@@ -8,14 +8,14 @@ use std::{
     path::{Path, PathBuf},
     sync::Arc,
     thread,
-    time::{Duration, Instant},
+    time::{Duration, Instant, SystemTime},
 };
 
 use hookctl_capture::git::Layout;
 use hookctl_wire::{lifecycle, platform};
 use notify::{Config, ErrorKind, EventKindMask, RecommendedWatcher, RecursiveMode, Watcher as _};
 use parking_lot::{Condvar, Mutex, MutexGuard};
-use tempfile::TempDir;
+use tempfile::NamedTempFile;
 
 use super::{Activity, events::Events};
 
@@ -56,8 +56,7 @@ pub struct Watcher {
     /// Its own thread ends it in a flood, which counts as an overflow.
     inner: Arc<Mutex<Option<RecommendedWatcher>>>,
     shared: Arc<(Mutex<Events>, Condvar)>,
-    marker_folder: TempDir,
-    marker: u64,
+    marker: NamedTempFile,
     /// Folders that were not entered, to be looked at again when ignore rules or the index change.
     passed_over: BTreeSet<PathBuf>,
 }
@@ -67,12 +66,11 @@ impl Watcher {
     pub fn start(layout: &Layout, scratch: &Path, activity: Arc<Activity>) -> Result<Self, Trouble> {
         // Before anything is opened: on macOS this would be an FSEvents stream that nothing can rely on.
         check_watchable(layout)?;
-        let marker_folder = tempfile::tempdir_in(scratch.canonicalize()?)?;
-        fs::write(marker_folder.path().join("0"), "")?;
+        let marker = NamedTempFile::new_in(scratch.canonicalize()?)?;
         let events = Events {
             root: layout.root.clone(),
             common_dir: layout.common_dir.clone(),
-            marker_folder: marker_folder.path().to_owned(),
+            marker: marker.path().to_owned(),
             new_folders: BTreeSet::from([layout.root.clone()]),
             beyond_edits: true,
             ..Events::default()
@@ -101,8 +99,8 @@ impl Watcher {
         inner
             .lock()
             .insert(RecommendedWatcher::new(handler, config)?)
-            .watch(marker_folder.path(), RecursiveMode::NonRecursive)?;
-        let mut watcher = Self { inner, shared, marker_folder, marker: 0, passed_over: BTreeSet::new() };
+            .watch(marker.path(), RecursiveMode::NonRecursive)?;
+        let mut watcher = Self { inner, shared, marker, passed_over: BTreeSet::new() };
         watcher.add_repository(layout)?;
         Ok(watcher)
     }
@@ -112,21 +110,20 @@ impl Watcher {
     }
 
     /// Returns once every earlier change has been recorded, or with false if that can't be known. Events arrive in
-    /// order, so hearing of a marker that moves now proves it.
+    /// order, so hearing of a marker that is touched now proves it.
     pub fn catch_up(&mut self) -> bool {
-        let marker = |number: u64| self.marker_folder.path().join(number.to_string());
-        if fs::rename(marker(self.marker), marker(self.marker + 1)).is_err() {
+        self.events().has_heard_marker = false;
+        if self.marker.as_file().set_modified(SystemTime::now()).is_err() {
             return false;
         }
-        self.marker += 1;
         // The marker is usually heard sooner than a sleeping thread can be woken.
         let started = Instant::now();
-        while self.events().marker < self.marker && started.elapsed() < BARRIER_SPIN {
+        while !self.events().has_heard_marker && started.elapsed() < BARRIER_SPIN {
             thread::yield_now();
         }
         let mut events = self.events();
-        self.shared.1.wait_while_for(&mut events, |events| events.marker < self.marker && !events.lost, BARRIER_TIME);
-        events.marker >= self.marker && !events.lost
+        self.shared.1.wait_while_for(&mut events, |events| !events.has_heard_marker && !events.lost, BARRIER_TIME);
+        events.has_heard_marker && !events.lost
     }
 
     /// Tells whether the repository is new to this watcher.

@@ -67,6 +67,10 @@ pub fn undisturbed(anchor: &Anchor, now: &Print) -> Option<Found> {
     let Some(old) = anchor.print.as_ref().filter(|old| !old.0.is_empty() && *old != now) else {
         return Some(Found::current(anchor.lines));
     };
+    // This spares a diff of the two files.
+    if anchor.lines.map(|lines| dense(old, lines)).is_some_and(|block| !block.is_empty() && copies(now, &block) == 0) {
+        return None;
+    }
     let (lines, state) = anchor::follow(old, now, anchor.lines);
     let is_sure = anchor.symbol.as_ref().is_none_or(|symbol| {
         // A definition may have grown at its end, and a line of it may have a twin in another.

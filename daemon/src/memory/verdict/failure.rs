@@ -60,7 +60,10 @@ pub fn failures(facts: &Facts, mut renamed: impl FnMut(&RepoPath, usize) -> Opti
             _ => alone.push(failure),
         }
     }
-    [placed, alone].concat()
+    // The failures of one file ask about the same few others, which are then read once.
+    placed.extend(alone);
+    placed.sort_by_cached_key(|failure| &latest(failure).file);
+    placed
 }
 
 impl Failure {

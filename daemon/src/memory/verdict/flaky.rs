@@ -2,6 +2,7 @@
 
 use super::{
     failure::{Failure, Outcome},
+    reads::Read,
     work::Work,
 };
 use crate::memory::facts::Sighting;
@@ -18,6 +19,7 @@ pub fn evidence(failure: &Failure, sightings: &[Sighting], work: &Work) -> Vec<u
         let own = failed.earlier_flips + if failed.retried { FLIPS_TO_FLAKY } else { 0 };
         flips.extend((own > 0).then_some((run, run, own)));
         if !failed.retried {
+            work.log.note(Read::content(&work.run(run).content));
             let same = work.facts.on(&work.run(run).content);
             let passing = |next: Option<(usize, Outcome)>| next.filter(|it| it.1 == Outcome::Passed).map(|it| it.0);
             let said = |&other: &usize| Some((other, failure.outcome(other, sighting, work)?));
@@ -36,9 +38,8 @@ pub fn evidence(failure: &Failure, sightings: &[Sighting], work: &Work) -> Vec<u
 
 /// Whether it has passed ten times in a row from that run on: in its worktree, and then on later work in any other.
 fn is_cleared(failure: &Failure, from: usize, asked: Sighting, work: &Work) -> bool {
-    let is_foreign =
-        |&run: &usize| work.run(run).order.worktree != work.run(from).order.worktree && work.follows(run, from);
-    let later = [from].into_iter().chain(work.facts.after(from)).chain(work.candidates_after(from).filter(is_foreign));
+    let is_foreign = |run: usize| work.run(run).order.worktree != work.run(from).order.worktree;
+    let later = [from].into_iter().chain(work.after(from)).chain(work.following(from, is_foreign));
     let is_first_try = |run: usize| failure.sightings.binary_search_by_key(&run, |it| it.run).is_err();
     let mut in_a_row = 0;
     later.filter(|&run| failure.outcome(run, asked, work).is_some()).any(|run| {

@@ -28,7 +28,7 @@ use self::{
 };
 pub use self::{
     failure::{Failure, failures},
-    progress::Progress,
+    progress::{Moves, Progress},
     repair::Turnaround,
     work::{Heights, Here, Work},
 };
@@ -171,10 +171,7 @@ fn pass_on_its_branch(failure: &Failure, failing: Sighting, work: &Work) -> Opti
             && failure.is_passed_by(run, failing, work)
             && work.follows(run, failing.run)
     };
-    let passes_on = |branch: &Option<String>| {
-        work.log.note((*branch == work.here.branch).then_some(Read::NEXT_RUN));
-        work.facts.on_branch(branch).iter().copied().filter(is_later_pass)
-    };
+    let passes_on = |branch: &Option<String>| work.on_branch(branch).filter(is_later_pass);
     let (mut passes, home) = (passes_on(&work.run(failing.run).branch), work.new_home(failing.run));
     match home {
         None => passes.next(),
@@ -216,7 +213,7 @@ fn sort(failure: &Failure, sightings: &[Sighting], exact_pass: Option<usize>, wo
                 sorted.open.push(failing);
                 let is_pass_here = |run| work.is_here(run) && failure.is_passed_by(run, failing, work);
                 // No older run can change the verdict now.
-                if work.is_in_this_worktree(failing.run) && !work.facts.after(failing.run).any(is_pass_here) {
+                if work.is_in_this_worktree(failing.run) && !work.after(failing.run).any(is_pass_here) {
                     break;
                 }
             }
@@ -234,9 +231,9 @@ fn is_unaware_of(failing: Sighting, fix: Turnaround, work: &Work) -> bool {
     let commit = |run: usize| work.run(run).content.commit.as_ref();
     work.facts.failed(failing).message == work.facts.failed(fix.failing).message
         && work.run(fix.passing).comes_after(work.run(failing.run))
-        && work.repository.holds(commit(failing.run), commit(fix.failing.run))
-        && !work.repository.holds(commit(fix.passing), commit(failing.run))
-        && !work.repository.holds(commit(failing.run), commit(fix.passing))
+        && work.holds(commit(failing.run), commit(fix.failing.run))
+        && !work.holds(commit(fix.passing), commit(failing.run))
+        && !work.holds(commit(failing.run), commit(fix.passing))
 }
 
 /// A run elsewhere that failed with lines which have come into the repaired files here since the pass. Nothing has been

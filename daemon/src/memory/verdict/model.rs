@@ -23,7 +23,7 @@ use crate::memory::{
     content::{Content, Uncommitted},
     edit::{Edit, Lines},
     facts::Facts,
-    repository::Repository,
+    repository::{Apart, Repository, SUSPECTS},
     run::Run,
 };
 
@@ -36,7 +36,11 @@ pub type Files = BTreeMap<RepoPath, String>;
 pub struct Model {
     /// Each with its parents. A commit's id is its place.
     commits: Vec<(Vec<usize>, Files)>,
+    /// For each commit, itself and its ancestors.
+    histories: Vec<BTreeSet<usize>>,
     pub branches: BTreeMap<String, usize>,
+    /// Those that a hook has reported.
+    pub rewrites: BTreeMap<CommitId, CommitId>,
     blobs: RefCell<HashMap<ObjectId, (String, Arc<Lines>)>>,
     pub worktrees: Vec<Worktree>,
     /// The one that commands act on.
@@ -83,6 +87,7 @@ impl Model {
             branches: names.iter().map(|name| (name.clone(), 0)).collect(),
             worktrees: names.into_iter().map(|branch| Worktree { branch, files: files.clone() }).collect(),
             commits: vec![(Vec::new(), files)],
+            histories: vec![BTreeSet::from([0])],
             ..Self::default()
         }
     }
@@ -106,14 +111,8 @@ impl Model {
         &self.commits[commit].1
     }
 
-    fn ancestors(&self, tip: usize) -> BTreeSet<usize> {
-        let mut all = BTreeSet::from([tip]);
-        for commit in (0..=tip).rev() {
-            if all.contains(&commit) {
-                all.extend(&self.commits[commit].0);
-            }
-        }
-        all
+    fn ancestors(&self, tip: usize) -> &BTreeSet<usize> {
+        &self.histories[tip]
     }
 
     pub fn fork_from(&self, branch: &str) -> usize {
@@ -140,6 +139,8 @@ impl Model {
     }
 
     fn commit_on(&mut self, parents: Vec<usize>) -> &mut Self {
+        let history = parents.iter().flat_map(|&parent| self.ancestors(parent)).copied().chain([self.commits.len()]);
+        self.histories.push(history.collect());
         self.commits.push((parents, self.tree().files.clone()));
         self.branches.insert(self.tree().branch.clone(), self.commits.len() - 1);
         self
@@ -292,25 +293,37 @@ impl Repository for Model {
         self.commits[place(commit)].0.first().copied().map(id)
     }
 
-    fn successors(&self, _: &CommitId) -> Vec<CommitId> {
-        Vec::new()
+    fn successors(&self, commit: &CommitId) -> Vec<CommitId> {
+        std::iter::successors(self.rewrites.get(commit), |it| self.rewrites.get(*it)).cloned().collect()
     }
 
     fn fork(&self, commit: &CommitId, tip: &CommitId) -> Option<CommitId> {
-        (&self.ancestors(place(commit)) & &self.ancestors(place(tip))).pop_last().map(id)
+        (self.ancestors(place(commit)) & self.ancestors(place(tip))).pop_last().map(id)
     }
 
     fn between(&self, old: &[&CommitId], new: &CommitId) -> Vec<CommitId> {
-        let commits = self.ancestors(place(new)).into_iter().rev().map(id);
+        let commits = self.ancestors(place(new)).iter().rev().copied().map(id);
         commits.filter(|commit| !old.iter().any(|old| self.is_ancestor(commit, old))).collect()
     }
 
-    fn changing(&self, path: &RepoPath, after: Option<&CommitId>, tip: &CommitId, limit: usize) -> Vec<CommitId> {
+    fn commit_with(&self, edit: &Edit, base: Option<&CommitId>, tip: &CommitId) -> Option<CommitId> {
+        let path = &edit.path;
         let changes = |commit: &CommitId| {
             let (parents, files) = &self.commits[place(commit)];
             parents.len() < 2 && parents.first().and_then(|&parent| self.files_at(parent).get(path)) != files.get(path)
         };
-        self.between(&Vec::from_iter(after), tip).into_iter().rev().filter(changes).take(limit).collect()
+        let mut suspects = self.between(&Vec::from_iter(base), tip).into_iter().rev().filter(changes).take(SUSPECTS);
+        suspects.find(|commit| edit.is_in(self.committed(commit, path).as_ref(), self))
+    }
+
+    fn apart(&self, one: &CommitId, other: &CommitId) -> Option<Arc<Apart>> {
+        let (this, commits) = (self as &dyn Repository, self.ancestors(place(one)) ^ self.ancestors(place(other)));
+        let clean = |commit: &CommitId| Content::clean(Some(commit.clone()));
+        let plain = commits.iter().filter(|&&commit| self.commits[commit].0.len() < 2);
+        let steps = plain.filter_map(|&commit| this.last_step(&clean(&id(commit))));
+        let edits = steps.chain(self.differences(&clean(one), &clean(other))).flat_map(|edits| edits.to_vec());
+        let files = edits.map(|edit| edit.path).collect();
+        Some(Arc::new(Apart { floor: commits.into_iter().chain([one, other].map(place)).min()? as u32, files }))
     }
 
     fn differences(&self, old: &Content, new: &Content) -> Option<Arc<Vec<Edit>>> {

@@ -1,103 +1,141 @@
-//! Which verdicts outlast an edit, a run or a commit. Those few steps are most of anyone's day, and each of them
-//! concerns a few failures among thousands.
+//! Which verdicts outlast an edit, a run, a commit, a switch or a merge. Each concerns a few failures among thousands.
 
-use std::sync::Arc;
+use std::{collections::BTreeSet, sync::Arc};
 
-use super::{Failure, Here, Turnaround, Verdict, reads::Read};
+use hookctl_capture::CommitId;
+
+use super::{Failure, Here, Turnaround, Verdict, Work, reads::Read};
 use crate::memory::{
-    content::Content,
     facts::{Facts, Sighting},
-    repository::Repository,
-    run::{Run, Source},
+    run::Run,
 };
 
-/// The way from one state of a worktree to a later one.
+/// With more of them on the move, few verdicts would be left.
+const TIPS: usize = 20;
+
+/// What has happened in the repository.
+#[derive(Default)]
+pub struct Moves {
+    /// Some ref has changed, so git may have new commits.
+    pub has_moved: bool,
+    /// Each with its old tip. Those that are neither local nor any run's may be left out.
+    pub branches: Vec<(String, Option<CommitId>)>,
+    /// The commits that have gained a successor.
+    pub rewritten: Vec<CommitId>,
+}
+
+/// The way from one state of a worktree to another.
 pub struct Progress {
-    /// Sorted.
-    changed: Vec<Read>,
-    /// The place of the first new run, and their number.
-    first: usize,
-    added: usize,
+    changed: foldhash::HashSet<Read>,
+    /// For each new run, how many of the old ones come before it.
+    added: Vec<usize>,
 }
 
 impl Progress {
-    /// `None` where more has happened than edits, runs here and one new commit. The caller knows that no other ref
-    /// has moved or is at the new commit, and that no commit has gained a successor.
-    pub fn between(
-        (old, was): (&Facts, &Here),
-        (new, here): (&Facts, &Here),
-        repository: &dyn Repository,
-    ) -> Option<Self> {
-        if (&was.worktree, &was.branch) != (&here.worktree, &here.branch) || !Arc::ptr_eq(&old.remarks, &new.remarks) {
+    /// `None` where it is too far: the two histories have little in common, or the facts haven't merely grown.
+    pub fn between((old, was): (&Facts, &Here), work: &Work, moves: &Moves) -> Option<Self> {
+        let (new, here) = (work.facts, work.here);
+        if was.worktree != here.worktree || !Arc::ptr_eq(&old.remarks, &new.remarks) {
             return None;
         }
-        let (first, added) = new_runs(old, new, here)?;
-        let (before, after) = (&was.content, &here.content);
-        let mut changed = vec![Read::ANYTHING];
-        if before.commit != after.commit {
-            changed.extend(committed(before, after, old, repository)?);
-        }
+        let mut progress = Self { changed: [Read::ANYTHING].into_iter().collect(), added: added(old, new)? };
+        progress.note_edits((old, was), work);
+        progress.note_runs(work);
+        progress.note_moves(was, work, moves)?;
+        progress.changed.extend((moves.has_moved || !Arc::ptr_eq(&old.fixes, &new.fixes)).then_some(Read::MISSING));
+        Some(progress)
+    }
+
+    fn note_edits(&mut self, (old, was): (&Facts, &Here), work: &Work) {
+        let (before, after) = (&was.content, &work.here.content);
         let edited = before.edits.iter().chain(&after.edits).map(|edit| &edit.path);
-        changed.extend(edited.filter(|path| before.edit(path) != after.edit(path)).map(|path| Read::file(path)));
-        let seen = new.runs[first..first + added].iter().map(|run| &run.content);
-        changed.extend(seen.chain([before, after]).flat_map(Read::content));
-        changed.extend((added > 0).then_some(Read::NEXT_RUN));
-        changed.extend((!old.on(before).is_empty() || !new.on(after).is_empty()).then_some(Read::EXACT_RUNS));
-        changed.sort_unstable();
-        Some(Self { changed, first, added })
+        self.changed.extend(edited.filter(|path| before.edit(path) != after.edit(path)).map(|path| Read::file(path)));
+        self.changed.extend([before, after].into_iter().flat_map(Read::content));
+        self.changed.extend((!old.on(before).is_empty() || !work.exact.is_empty()).then_some(Read::EXACT_RUNS));
+    }
+
+    fn note_runs(&mut self, work: &Work) {
+        let places = || self.added.iter().enumerate().map(|(earlier, old)| old + earlier);
+        for place in places() {
+            let Run { content, branch, .. } = work.run(place);
+            let has_come_between = work.facts.on_branch(branch).last() != Some(&place);
+            self.changed.extend(Read::content(content).chain([Read::NEXT_RUN, Read::next_run_on(branch)]));
+            self.changed.extend(has_come_between.then(|| Read::runs_on(branch)));
+        }
+        // A search for a later run has gone past the new one only if it ended on a commit that is no lower.
+        let floor = places().map(|place| work.recency(place).0).min();
+        let higher = floor.into_iter().flat_map(|floor| work.runs_from(floor));
+        self.changed.extend(higher.map(|run| Read::commit(work.run(run).content.commit.as_ref())));
+    }
+
+    /// Below the lowest commit that the tips concerned don't all share, and in the files that no such commit has
+    /// touched, each of those tips gives the same answers.
+    fn note_moves(&mut self, was: &Here, work: &Work, moves: &Moves) -> Option<()> {
+        let (repository, old_head) = (work.repository, was.content.commit.as_ref());
+        let switched = [&was.branch, &work.here.branch].into_iter().filter(|_| was.branch != work.here.branch);
+        self.changed.extend(switched.map(|branch| Read::branch(branch.as_deref())));
+        self.changed.extend(moves.rewritten.iter().map(|commit| Read::commit(Some(commit))));
+        let mut tips = BTreeSet::new();
+        for (name, old) in &moves.branches {
+            let new = repository.tip(name);
+            self.changed.extend((old.is_none() || new.is_none()).then(|| Read::branch(Some(name))));
+            tips.extend(new.into_iter().flat_map(|new| old.clone().into_iter().chain([new])));
+        }
+        if old_head != work.head() {
+            let is_let_go =
+                |tip: &CommitId| !repository.holds(work.head(), Some(tip)) && repository.holds(old_head, Some(tip));
+            tips.extend(repository.branches().into_iter().map(|(_, tip)| tip).filter(is_let_go));
+            tips.insert(old_head?.clone());
+        }
+        let apart = tips.iter().take(TIPS).map(|tip| repository.apart(tip, work.head()?));
+        let apart = apart.collect::<Option<Vec<_>>>().filter(|apart| apart.len() == tips.len())?;
+        self.changed.extend(apart.iter().flat_map(|it| &it.files).map(|path| Read::file(path)));
+        let Some(floor) = apart.iter().map(|it| it.floor).min() else { return Some(()) };
+        let is_above = |commit: &CommitId| {
+            let mut forms = [commit.clone()].into_iter().chain(repository.successors(commit));
+            forms.any(|form| repository.height(&form).is_some_and(|height| height >= floor))
+        };
+        let of_runs = work.facts.runs.chunk_by(|a, b| a.content.commit == b.content.commit);
+        let branches = Vec::from_iter(work.facts.branches().filter_map(|name| repository.tip(name)));
+        let local = repository.branches();
+        let asked = of_runs.filter_map(|runs| runs[0].content.commit.as_ref()).chain(&tips).chain(&branches);
+        let asked = asked.chain(local.iter().map(|(_, tip)| tip));
+        self.changed.extend(asked.filter(|commit| is_above(commit)).map(|commit| Read::commit(Some(commit))));
+        Some(())
     }
 
     pub fn has_new_runs(&self) -> bool {
-        self.added > 0
+        !self.added.is_empty()
     }
 
     /// The verdict on `old` as that on `new`, if nothing that it read has changed.
-    pub fn carry(&self, verdict: &Verdict, old: &Failure, new: &Failure) -> Option<Verdict> {
-        let place = |run: usize| if run < self.first { run } else { run + self.added };
+    pub fn carry(&self, verdict: &Arc<Verdict>, old: &Failure, new: &Failure) -> Option<Arc<Verdict>> {
+        let place = |run: usize| run + self.added.partition_point(|&before| before <= run);
         let moved = |it: Sighting| Sighting { run: place(it.run), ..it };
         let is_same = std::ptr::eq(old, new)
             || (old.moved == new.moved && old.sightings.iter().map(|&it| moved(it)).eq(new.sightings.iter().copied()));
-        (is_same && !verdict.reads.iter().any(|read| self.changed.binary_search(read).is_ok())).then(|| Verdict {
+        if !is_same || verdict.reads.iter().any(|read| self.changed.contains(read)) {
+            return None;
+        }
+        let renumbered = || Verdict {
             shown: moved(verdict.shown),
             fix: verdict.fix.map(|fix| Turnaround { failing: moved(fix.failing), passing: place(fix.passing) }),
             flips: verdict.flips.iter().copied().map(place).collect(),
-            ..verdict.clone()
-        })
+            ..Verdict::clone(verdict)
+        };
+        Some(if self.has_new_runs() { Arc::new(renumbered()) } else { Arc::clone(verdict) })
     }
 }
 
-/// Their place and number, if they are this worktree's last, are on HEAD, and follow a run on this branch.
-fn new_runs(old: &Facts, new: &Facts, here: &Here) -> Option<(usize, usize)> {
-    let added = new.runs.len().checked_sub(old.runs.len())?;
-    let is_same = |(one, other): &(&Arc<Run>, &Arc<Run>)| Arc::ptr_eq(one, other);
-    let first = old.runs.iter().zip(&new.runs).take_while(is_same).count();
-    let (runs, rest) = new.runs[first..].split_at(added);
-    let is_own = |run: &Arc<Run>| {
-        run.order.worktree == here.worktree && run.branch == here.branch && run.source == Source::Heard
-    };
-    let is_plain = || {
-        here.branch.is_some()
-            && new.runs[..first].last().is_some_and(is_own)
-            && runs.iter().all(|run| is_own(run) && run.content.commit == here.content.commit)
-            && rest.first().is_none_or(|run| run.order.worktree != here.worktree)
-    };
-    (old.runs[first..].iter().zip(rest).all(|pair| is_same(&pair)) && (added == 0 || is_plain()))
-        .then_some((first, added))
-}
-
-/// What a commit changes, if it is HEAD's only new one and no run has seen it or what came of it.
-fn committed(before: &Content, after: &Content, facts: &Facts, repository: &dyn Repository) -> Option<Vec<Read>> {
-    let (old, new) = before.commit.as_ref().zip(after.commit.as_ref())?;
-    let height = repository.height(new)?;
-    let is_older = |runs: &[Arc<Run>]| {
-        runs[0].content.commit.iter().all(|commit| {
-            let mut forms = [commit.clone()].into_iter().chain(repository.successors(commit));
-            forms.all(|form| repository.height(&form).is_none_or(|it| it < height))
-        })
-    };
-    let is_next = repository.parent(new).as_ref() == Some(old)
-        && repository.between(&[old], new).len() == 1
-        && facts.runs.chunk_by(|a, b| a.content.commit == b.content.commit).all(is_older);
-    let edits = is_next.then(|| repository.last_step(&Content::clean(Some(new.clone()))))??;
-    Some(edits.iter().map(|edit| Read::file(&edit.path)).chain([Read::TIP]).collect())
+/// For each new run, how many old ones come before it. `None` unless each is later than its worktree's old ones.
+fn added(old: &Facts, new: &Facts) -> Option<Vec<usize>> {
+    let (mut added, mut kept) = (Vec::new(), 0);
+    for run in &new.runs {
+        match old.runs.get(kept) {
+            Some(next) if Arc::ptr_eq(next, run) => kept += 1,
+            Some(next) if next.order.worktree == run.order.worktree => return None,
+            _ => added.push(kept),
+        }
+    }
+    (kept == old.runs.len()).then_some(added)
 }

@@ -1,12 +1,16 @@
 //! Random days of work in the model, in which the truth is known at every step.
 
-use std::{collections::BTreeSet, sync::Arc};
+use std::{
+    collections::{BTreeMap, BTreeSet},
+    sync::Arc,
+};
 
 use fastrand::Rng;
+use hookctl_capture::CommitId;
 use jiff::Timestamp;
 
 use super::{
-    Failure, Here, Progress, State, Verdict, Work,
+    Failure, Here, Moves, Progress, State, Verdict, Work,
     capping::{self, Live},
     evidence::{self, Base, Origin},
     failures,
@@ -17,6 +21,7 @@ use super::{
 use crate::memory::{facts::Facts, repository::Repository};
 
 const STEPS: usize = 60;
+const SEEDS: u64 = 400;
 
 /// Every breakage has a number of its own. Gives the tests that were run.
 fn step(model: &mut Model, random: &mut Rng, number: u32) -> Vec<usize> {
@@ -166,43 +171,83 @@ fn capping_drops_runs_and_changes_no_live_worktrees_answer() {
     assert!(left * 3 < all * 2, "{left} of {all} runs are left");
 }
 
+/// What else may happen to a repository between two questions.
+fn stir(model: &mut Model, random: &mut Rng, number: u32) {
+    let is_free = |name: &&String| name.starts_with("topic") && model.worktrees.iter().all(|it| it.branch != **name);
+    let topic = random.choice(Vec::from_iter(model.branches.keys().filter(is_free).cloned()));
+    match (random.usize(..12), topic) {
+        (0, Some(topic)) => _ = model.branches.remove(&topic),
+        (1, Some(topic)) => _ = model.branches.insert(topic, random.usize(..=model.head())),
+        (2, _) => _ = model.branches.insert(format!("topic{number}b"), random.usize(..=model.head())),
+        (3, _) if model.current == 0 => _ = model.switch(&format!("topic{number}c")),
+        (4, _) if model.head() > 0 => {
+            let (old, new) = (model.here().content.commit, model.amend().here().content.commit);
+            model.rewrites.extend(old.zip(new));
+        }
+        _ => {}
+    }
+}
+
+/// One worktree's verdicts, and all that they were worked out from.
+struct Asked {
+    facts: Facts,
+    here: Here,
+    branches: BTreeMap<String, CommitId>,
+    rewrites: usize,
+    verdicts: Vec<(Failure, Arc<Verdict>)>,
+}
+
+impl Asked {
+    fn moves(&self, model: &Model) -> Moves {
+        let names = BTreeSet::from_iter(self.branches.keys().chain(model.branches.keys()));
+        let old = names.into_iter().map(|name| (name.clone(), self.branches.get(name).cloned()));
+        let rewritten = model.rewrites.keys().filter(|_| model.rewrites.len() != self.rewrites).cloned().collect();
+        Moves { has_moved: false, branches: old.filter(|(name, old)| *old != model.tip(name)).collect(), rewritten }
+    }
+}
+
 #[test]
 fn a_verdict_that_is_carried_over_is_the_one_that_would_be_worked_out() {
-    let (mut carried, mut over_runs, mut over_commits) = (0, 0, 0);
-    for seed in 300..400 {
+    let mut carried = BTreeMap::<_, usize>::new();
+    for seed in 300..SEEDS {
         let (mut model, mut random) = (Model::new(), Rng::with_seed(seed));
-        let (mut last, mut facts) = (None::<(Facts, Here, Vec<_>, Vec<(Failure, Verdict)>)>, Facts::default());
+        let (mut asked, mut facts) = ([None::<Asked>, None], Facts::default());
         for number in 1..=2 * STEPS as u32 {
             step(&mut model, &mut random, number);
+            stir(&mut model, &mut random, number);
+            let (current, asker) = (model.current, random.usize(..2));
+            let here = model.enter(asker).here();
+            model.enter(current);
             facts = facts.with_runs(model.runs.clone());
-            let (here, mut others) = (model.here(), Repository::branches(&model));
-            others.retain(|(name, _)| Some(name) != here.branch.as_ref());
-            let is_shared = others.iter().any(|(_, tip)| Some(tip) == here.content.commit.as_ref());
             let work = Work::new(&facts, &model, &here);
-            let judged = failures(&facts, |_, _| None).into_iter().map(|it| (verdict(&it, &work), it));
-            let mut now: Vec<_> = judged.map(|(verdict, failure)| (failure, verdict)).collect();
-            if let Some((old, was, branches, verdicts)) = &last
-                && *branches == others
-                && (was.content.commit == here.content.commit || !is_shared)
-                && let Some(progress) = Progress::between((old, was), (&facts, &here), &model)
-            {
-                for (failure, fresh) in &mut now {
-                    let earlier = verdicts.iter().find(|(it, _)| it.ids == failure.ids);
+            let judged = failures(&facts, |_, _| None).into_iter().map(|it| (Arc::new(verdict(&it, &work)), it));
+            let mut verdicts: Vec<_> = judged.map(|(verdict, failure)| (failure, verdict)).collect();
+            if let Some(last) = &asked[asker] {
+                let moves = last.moves(&model);
+                let progress = Progress::between((&last.facts, &last.here), &work, &moves).unwrap();
+                for (failure, fresh) in &mut verdicts {
+                    let earlier = last.verdicts.iter().find(|(it, _)| it.ids == failure.ids);
                     let Some(kept) = earlier.and_then(|(it, verdict)| progress.carry(verdict, it, failure)) else {
                         continue;
                     };
                     let said = |it: &Verdict| Verdict { reads: Reads::default(), ..it.clone() };
                     assert_eq!(said(&kept), said(fresh), "seed {seed}, step {number}");
                     *fresh = kept;
-                    carried += 1;
-                    over_runs += usize::from(progress.has_new_runs());
-                    over_commits += usize::from(was.content.commit != here.content.commit);
+                    let kinds = [
+                        ("runs", progress.has_new_runs()),
+                        ("commits", last.here.content.commit != here.content.commit),
+                        ("switches", last.here.branch != here.branch),
+                        ("other branches", moves.branches.iter().any(|it| Some(&it.0) != here.branch.as_ref())),
+                    ];
+                    kinds.into_iter().for_each(|(kind, is_it)| *carried.entry(kind).or_default() += usize::from(is_it));
                 }
             }
-            last = Some((facts.clone(), here, others, now));
+            let branches = Repository::branches(&model).into_iter().collect();
+            let (facts, here, rewrites) = (facts.clone(), here.clone(), model.rewrites.len());
+            asked[asker] = Some(Asked { facts, here, branches, rewrites, verdicts });
         }
     }
-    assert!(carried > 1000 && over_runs > 200 && over_commits > 50, "{carried}, {over_runs}, {over_commits}");
+    assert!(carried.values().all(|&count| count > 50), "{carried:?}");
 }
 
 #[test]

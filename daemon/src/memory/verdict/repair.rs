@@ -115,8 +115,7 @@ impl<'a> Repair<'a> {
 
 /// The passes that follow a failing run, the oldest work first.
 pub fn passes_after<'a>(failure: &'a Failure, failing: Sighting, work: &'a Work) -> impl Iterator<Item = Turnaround> {
-    work.candidates_after(failing.run)
-        .filter(move |&run| failure.is_passed_by(run, failing, work) && work.follows(run, failing.run))
+    work.following(failing.run, move |run| failure.is_passed_by(run, failing, work))
         .map(move |passing| Turnaround { failing, passing })
 }
 
@@ -134,7 +133,7 @@ pub fn repairs_here<'a>(
         let is_worth_trying = work.has_commit_of(runs.passing)
             || work.is_own(runs.passing)
             || tried.insert(branch)
-            || work.facts.on_branch(branch).last() == Some(&runs.passing);
+            || work.is_last_of_its_branch(runs.passing);
         is_worth_trying.then(|| Repair::new(runs, within, work)).flatten().filter(Repair::has_reached_here)
     })
 }

@@ -39,9 +39,8 @@ pub struct Work<'a> {
     known: Vec<OnceCell<Box<Known>>>,
     /// By the later run and the earlier one.
     orders: RefCell<HashMap<(usize, usize), (bool, Reads)>>,
-    branches: OnceCell<Vec<(String, CommitId)>>,
+    others: OnceCell<Vec<Other>>,
     pub by_height: OnceCell<Heights>,
-    head_height: OnceCell<u32>,
 }
 
 /// Each run after the height of its commit, sorted.
@@ -68,11 +67,18 @@ struct Ahead {
     edits: Arc<Vec<Edit>>,
 }
 
+/// A local branch that HEAD's history lacks.
+struct Other {
+    name: String,
+    tip: CommitId,
+    fork: Option<CommitId>,
+}
+
 impl<'a> Work<'a> {
     pub fn new(facts: &'a Facts, repository: &'a dyn Repository, here: &'a Here) -> Self {
         let (exact, known) = (facts.on(&here.content), vec![OnceCell::new(); facts.runs.len()]);
-        let (log, orders, branches, by_height, head_height) = Default::default();
-        Self { facts, repository, here, exact, log, known, orders, branches, by_height, head_height }
+        let (log, orders, others, by_height) = Default::default();
+        Self { facts, repository, here, exact, log, known, orders, others, by_height }
     }
 
     fn known(&self, run: usize) -> &Known {
@@ -92,11 +98,21 @@ impl<'a> Work<'a> {
         self.repository.file(&self.here.content, path)
     }
 
+    pub(super) fn holds(&self, later: Option<&CommitId>, earlier: Option<&CommitId>) -> bool {
+        self.log.note([Read::commit(earlier)]);
+        self.repository.holds(later, earlier)
+    }
+
+    fn tip_of(&self, run: usize) -> Option<CommitId> {
+        let branch = self.run(run).branch.as_ref()?;
+        self.log.note([Read::branch(Some(branch))]);
+        self.repository.tip(branch)
+    }
+
     pub fn has_commit_of(&self, run: usize) -> bool {
-        *self
-            .known(run)
-            .has_commit
-            .get_or_init(|| self.repository.holds(self.head(), self.run(run).content.commit.as_ref()))
+        let commit = self.run(run).content.commit.as_ref();
+        self.log.note([Read::commit(commit)]);
+        *self.known(run).has_commit.get_or_init(|| self.repository.holds(self.head(), commit))
     }
 
     pub fn is_in_this_worktree(&self, run: usize) -> bool {
@@ -105,8 +121,10 @@ impl<'a> Work<'a> {
 
     /// It was made in this worktree and on this branch, whatever has become of its edits.
     pub fn is_own(&self, run: usize) -> bool {
+        let branch = &self.run(run).branch;
+        self.log.note(self.is_in_this_worktree(run).then(|| Read::branch(branch.as_deref())));
         self.is_in_this_worktree(run)
-            && self.run(run).branch == self.here.branch
+            && *branch == self.here.branch
             && (self.here.branch.is_some() || self.has_commit_of(run))
     }
 
@@ -117,25 +135,37 @@ impl<'a> Work<'a> {
             edits.is_empty()
                 || repository.has_arrived(&edits, content.commit.as_ref(), &Content::clean(Some(tip.clone())))
         };
-        repository.holds(Some(tip), content.commit.as_ref()) && (content.is_clean() || has_edits())
+        self.holds(Some(tip), content.commit.as_ref()) && (content.is_clean() || has_edits())
     }
 
     /// The other branch that took its work away, as after `switch -c` and a commit, or `branch` and a reset. Such work
     /// has moved, and hasn't been undone.
     pub fn new_home(&self, run: usize) -> Option<String> {
         let find = || {
-            let tip = self.repository.tip(self.run(run).branch.as_ref()?);
-            if tip.is_some_and(|tip| self.is_committed_in(run, &tip)) || self.is_here(run) {
+            self.run(run).branch.as_ref()?;
+            let is_in = |tip: &CommitId| self.is_committed_in(run, tip);
+            if self.tip_of(run).as_ref().is_some_and(is_in) || self.is_here(run) {
                 return None;
             }
-            let branches = self.branches.get_or_init(|| {
-                let mut branches = self.repository.branches();
-                branches.retain(|(_, tip)| !self.repository.holds(self.head(), Some(tip)));
-                branches
-            });
-            branches.iter().find(|(_, tip)| self.is_committed_in(run, tip)).map(|(name, _)| name.clone())
+            // A branch that has merely kept what HEAD's history had too has taken nothing away.
+            let (is_shared, edits) = (self.has_commit_of(run), self.last_step(run));
+            let has_changed = |Other { tip, fork, .. }: &Other, Edit { path, .. }: &Edit| {
+                self.repository.committed(tip, path)
+                    != fork.as_ref().and_then(|fork| self.repository.committed(fork, path))
+            };
+            let may_have_it = |other: &Other| !is_shared || edits.iter().any(|edit| has_changed(other, edit));
+            let Other { name, tip, .. } = self.others().iter().find(|it| may_have_it(it) && is_in(&it.tip))?;
+            self.log.note([Read::branch(Some(name)), Read::commit(Some(tip))]);
+            Some(name.clone())
         };
         self.log.once(&self.known(run).new_home, find).clone()
+    }
+
+    fn others(&self) -> &[Other] {
+        let (repository, head) = (self.repository, self.head());
+        let other = |(name, tip)| Other { fork: head.and_then(|head| repository.fork(&tip, head)), name, tip };
+        let branches = || repository.branches().into_iter().filter(|(_, tip)| !repository.holds(head, Some(tip)));
+        self.others.get_or_init(|| branches().map(other).collect())
     }
 
     /// For a run whose work isn't here: whether that was on this branch once, or came along with a switch to it.
@@ -143,15 +173,10 @@ impl<'a> Work<'a> {
         *self.log.once(&self.known(run).is_undone, || {
             let branch = &self.run(run).branch;
             let came_along = || {
-                let tip = branch.as_ref().and_then(|branch| self.repository.tip(branch));
                 self.is_in_this_worktree(run)
                     && self.has_commit_of(run)
-                    && self
-                        .facts
-                        .after(run)
-                        .find(|&it| self.run(it).branch != *branch)
-                        .is_some_and(|it| self.is_own(it))
-                    && !tip.is_some_and(|tip| self.is_committed_in(run, &tip))
+                    && self.after(run).find(|&it| self.run(it).branch != *branch).is_some_and(|it| self.is_own(it))
+                    && !self.tip_of(run).is_some_and(|tip| self.is_committed_in(run, &tip))
             };
             (self.is_own(run) || came_along()) && self.new_home(run).is_none()
         })
@@ -164,14 +189,11 @@ impl<'a> Work<'a> {
 
     /// What is here was made by going on from the run's content, so edits of its edits are still its work.
     pub fn is_continued(&self, run: usize) -> bool {
-        let Run { content, branch, .. } = self.run(run);
+        let commit = self.run(run).content.commit.as_ref();
         let has_moved_on = |tip: CommitId| {
-            self.log.note((*branch == self.here.branch).then_some(Read::TIP));
-            Some(&tip) != content.commit.as_ref()
-                && self.repository.holds(self.head(), Some(&tip))
-                && self.repository.holds(Some(&tip), content.commit.as_ref())
+            self.holds(self.head(), Some(&tip)) && Some(&tip) != commit && self.holds(Some(&tip), commit)
         };
-        self.is_own(run) || branch.as_ref().and_then(|branch| self.repository.tip(branch)).is_some_and(has_moved_on)
+        self.is_own(run) || self.tip_of(run).is_some_and(has_moved_on)
     }
 
     /// Whether its work is here: by ancestry, rebase or squash, and its uncommitted edits too, while any of them remains.
@@ -289,7 +311,7 @@ impl<'a> Work<'a> {
         if self.recency(later).0 == u32::MAX && self.facts.fix(earlier, later).is_some() {
             return true;
         }
-        let holds = |commit: Option<&CommitId>| self.repository.holds(new.content.commit.as_ref(), commit);
+        let holds = |commit: Option<&CommitId>| self.holds(new.content.commit.as_ref(), commit);
         let builds_on = holds(old.content.commit.as_ref());
         if builds_on && old.content.is_clean() {
             return true;
@@ -305,10 +327,8 @@ impl<'a> Work<'a> {
         }
         let Some(ahead) = self.ahead(earlier).filter(|ahead| holds(ahead.base.as_ref())) else { return false };
         let edits = self.telling(earlier, &ahead.edits);
-        let was_carried_off = || {
-            let tip = old.branch.as_ref().and_then(|branch| self.repository.tip(branch));
-            tip.is_some_and(|tip| !self.any_remains(&edits, &Content::clean(Some(tip))))
-        };
+        let was_carried_off =
+            || self.tip_of(earlier).is_some_and(|tip| !self.any_remains(&edits, &Content::clean(Some(tip))));
         edits.is_empty()
             || ((is_same_branch || builds_on) && self.any_remains(&edits, &new.content))
             || (is_undoing && was_carried_off())
@@ -318,6 +338,7 @@ impl<'a> Work<'a> {
     /// Orders runs from the oldest work to the newest, as far as commits tell.
     pub fn recency(&self, run: usize) -> (u32, bool, usize) {
         let height = self.known(run).height.get_or_init(|| self.height(self.run(run).content.commit.as_ref()));
+        self.log.note((*height == u32::MAX).then_some(Read::MISSING));
         (*height, self.is_in_this_worktree(run), run)
     }
 
@@ -346,19 +367,34 @@ impl<'a> Work<'a> {
         })
     }
 
-    /// The runs that could follow this one, the oldest work first.
-    pub fn candidates_after(&self, run: usize) -> impl Iterator<Item = usize> {
-        let floor = self.height(self.base(run));
+    /// Those whose [`Self::recency`] begins with `height` or more, the oldest work first.
+    pub(super) fn runs_from(&self, height: u32) -> impl Iterator<Item = usize> {
         let runs = self.by_height();
-        let next = (*self.head_height.get_or_init(|| self.height(self.head())), &self.here.worktree);
-        let higher = runs[runs.partition_point(|it| it.0 < floor)..].iter().map(move |&(height, run)| {
-            self.log.note(((height, &self.run(run).order.worktree) > next).then_some(Read::NEXT_RUN));
-            run
-        });
-        let end = std::iter::from_fn(|| {
-            self.log.note([Read::NEXT_RUN]);
-            None
-        });
-        higher.chain(end).chain(self.facts.after(run).filter(move |&it| self.recency(it).0 < floor))
+        runs[runs.partition_point(|it| it.0 < height)..].iter().map(|it| it.1)
+    }
+
+    /// The runs of the same worktree after this one, in order.
+    pub(super) fn after(&self, run: usize) -> impl Iterator<Item = usize> {
+        self.log.at_end(self.facts.after(run), Read::NEXT_RUN)
+    }
+
+    pub(super) fn on_branch(&self, branch: &Option<String>) -> impl Iterator<Item = usize> + use<'_, 'a> {
+        self.log.note([Read::runs_on(branch)]);
+        self.log.at_end(self.facts.on_branch(branch).iter().copied(), Read::next_run_on(branch))
+    }
+
+    pub(super) fn is_last_of_its_branch(&self, run: usize) -> bool {
+        let branch = &self.run(run).branch;
+        self.log.note([Read::next_run_on(branch)]);
+        self.facts.on_branch(branch).last() == Some(&run)
+    }
+
+    /// The runs that follow this one and are wanted, the oldest work first.
+    pub fn following(&self, run: usize, is_wanted: impl Fn(usize) -> bool) -> impl Iterator<Item = usize> {
+        let floor = self.height(self.base(run));
+        let higher = self.log.at_end(self.runs_from(floor), Read::NEXT_RUN);
+        let candidates = higher.chain(self.facts.after(run).filter(move |&it| self.recency(it).0 < floor));
+        let found = candidates.filter(move |&it| is_wanted(it) && self.follows(it, run));
+        found.inspect(|&it| self.log.note([Read::commit(self.run(it).content.commit.as_ref())]))
     }
 }

@@ -71,6 +71,9 @@ impl Version {
     }
 }
 
+/// Counts the calls of [`fit`]. It tells which of two caches' values was used last.
+static CLOCK: AtomicU64 = AtomicU64::new(0);
+
 /// Drops what was used longest ago once its values outweigh the budget.
 pub struct Cache<V> {
     budget: usize,
@@ -85,6 +88,7 @@ struct Held<V> {
 struct Slot<V> {
     value: V,
     weight: usize,
+    used: u64,
     /// The version without which nobody will ask for the value again.
     needs: Option<Weak<u64>>,
 }
@@ -98,7 +102,10 @@ impl<V: Clone> Cache<V> {
     }
 
     pub fn get(&self, key: Key) -> Option<V> {
-        self.held.lock().slots.get(&key).map(|slot| slot.value.clone())
+        let mut held = self.held.lock();
+        let slot = held.slots.get_mut(&key)?;
+        slot.used = CLOCK.load(Ordering::Relaxed);
+        Some(slot.value.clone())
     }
 
     pub fn put(&self, key: Key, value: V, bytes: usize) {
@@ -121,7 +128,8 @@ impl<V: Clone> Cache<V> {
 
     /// With a version, the value is swept once that is over.
     pub fn put_for(&self, version: Option<&Version>, key: Key, value: V, bytes: usize) {
-        let slot = Slot { value, weight: bytes + Self::OVERHEAD, needs: version.map(|it| Arc::downgrade(&it.0)) };
+        let (used, needs) = (CLOCK.load(Ordering::Relaxed), version.map(|it| Arc::downgrade(&it.0)));
+        let slot = Slot { value, weight: bytes + Self::OVERHEAD, used, needs };
         let Held { slots, total } = &mut *self.held.lock();
         *total += slot.weight;
         *total -= slots.put(key, slot).map_or(0, |replaced| replaced.weight);
@@ -139,6 +147,21 @@ pub trait Upkeep {
 
     /// Drops the values of versions that are over. Left alone, they would fill the budget and push out useful ones.
     fn sweep(&self);
+
+    /// When its least recently used value was used.
+    fn oldest(&self) -> Option<u64>;
+
+    fn drop_oldest(&self);
+}
+
+/// Drops what was used longest ago, from whichever cache has it, until all of them together are within `budget`.
+pub fn fit(caches: &[&dyn Upkeep], budget: usize) {
+    CLOCK.fetch_add(1, Ordering::Relaxed);
+    while caches.iter().map(|cache| cache.bytes()).sum::<usize>() > budget
+        && let Some((_, cache)) = caches.iter().filter_map(|it| Some((it.oldest()?, it))).min_by_key(|it| it.0)
+    {
+        cache.drop_oldest();
+    }
 }
 
 impl<V> Upkeep for Cache<V> {
@@ -151,6 +174,15 @@ impl<V> Upkeep for Cache<V> {
         let is_over = |slot: &Slot<V>| slot.needs.as_ref().is_some_and(|version| version.strong_count() == 0);
         let over: Vec<_> = slots.iter().filter(|(_, slot)| is_over(slot)).map(|(key, _)| *key).collect();
         *total -= over.iter().filter_map(|key| slots.pop(key)).map(|slot| slot.weight).sum::<usize>();
+    }
+
+    fn oldest(&self) -> Option<u64> {
+        self.held.lock().slots.peek_lru().map(|(_, slot)| slot.used)
+    }
+
+    fn drop_oldest(&self) {
+        let Held { slots, total } = &mut *self.held.lock();
+        *total -= slots.pop_lru().map_or(0, |(_, slot)| slot.weight);
     }
 }
 
@@ -166,6 +198,22 @@ mod tests {
         cache.get(Key::of(1));
         cache.put(Key::of(3), 'c', 1000);
         assert_eq!([1, 2, 3].map(|n| cache.get(Key::of(n))), [Some('a'), None, Some('c')]);
+    }
+
+    #[test]
+    fn caches_that_are_too_large_together_lose_what_was_used_longest_ago() {
+        let (letters, numbers) = (Cache::new(9000), Cache::new(9000));
+        let tick = |budget| fit(&[&letters, &numbers], budget);
+        for n in 1..=3 {
+            letters.put(Key::of(n), 'a', 1000);
+            tick(9000);
+            numbers.put(Key::of(n), n, 1000);
+            tick(9000);
+        }
+        letters.get(Key::of(1));
+        tick(3500);
+        assert_eq!([1, 2, 3].map(|n| letters.get(Key::of(n))), [Some('a'), None, Some('a')]);
+        assert_eq!([1, 2, 3].map(|n| numbers.get(Key::of(n))), [None, None, Some(3)]);
     }
 
     #[test]

@@ -30,14 +30,19 @@ enum Change {
     Run,
     Commit,
     Switch,
+    /// And then as long as the quickest model takes to reply.
+    SwitchAndPause,
+    Restart,
 }
 
-const CHANGES: [(Change, &str, usize); 5] = [
-    (Change::Nothing, "repeated", 11),
+const CHANGES: [(Change, &str, usize); 7] = [
+    (Change::Nothing, "with nothing changed", 11),
     (Change::Edit, "after an edit", 7),
     (Change::Run, "after an edit and a run", 5),
     (Change::Commit, "after a commit", 5),
     (Change::Switch, "after a switch", 4),
+    (Change::SwitchAndPause, "after a switch and a pause", 4),
+    (Change::Restart, "after a restart", 1),
 ];
 
 /// Someone on the last branch, with one test failing.
@@ -60,7 +65,12 @@ pub fn run(weeks: usize) {
     let mut askers = [(&worlds[0], 1), (&worlds[1], weeks)].map(|(world, weeks)| Asker::new(live(world, weeks)));
     askers.iter().for_each(|asker| settle(asker.life.repo.world));
     table::start("In turns", &["Work (medians)", "1 week", &format!("{weeks} weeks"), "Growth"]);
+    let mut memory = [String::new(), String::new()];
     for (change, when, turns) in CHANGES {
+        if matches!(change, Change::Restart) {
+            compare(&mut askers, "One capture, after an edit", 15, |asker, _| (asker.edit(), once(|| asker.test())).1);
+            memory = worlds.each_ref().map(measure::daemon_memory);
+        }
         for (question, name) in QUESTIONS.iter().enumerate() {
             compare(&mut askers, &format!("{name}, {when}"), turns, |asker, turn| {
                 asker.change(change);
@@ -68,11 +78,10 @@ pub fn run(weeks: usize) {
             });
         }
     }
-    compare(&mut askers, "One capture, after an edit", 15, |asker, _| (asker.edit(), once(|| asker.test())).1);
+    table::row("Daemon's private memory, before the restarts", &memory);
     let mut row = |name, figure: &dyn Fn(&mut Asker) -> String| {
         table::row(name, &[figure(&mut askers[0]), figure(&mut askers[1]), String::new()]);
     };
-    row("Daemon's private memory", &|asker| measure::daemon_memory(asker.life.repo.world));
     row("The store", &|asker| measure::size_of_files(asker.life.repo.world, "memory.db"));
     row("All state, with the index and backups", &|asker| measure::state_size(asker.life.repo.world));
     row("Open on other branches; a week leaves 2", &|asker| {
@@ -164,7 +173,11 @@ impl<'a> Asker<'a> {
             Change::Nothing | Change::Edit => {}
             Change::Run => self.test(),
             Change::Commit => drop(repo.git(&["commit", "-qam", "Go on"])),
-            Change::Switch => drop(repo.git(&["switch", "-q", "-"])),
+            Change::Switch | Change::SwitchAndPause => drop(repo.git(&["switch", "-q", "-"])),
+            Change::Restart => drop(repo.ctl(&["daemon", "restart"]).ok()),
+        }
+        if matches!(change, Change::SwitchAndPause) {
+            thread::sleep(Duration::from_millis(300));
         }
     }
 

@@ -1,11 +1,11 @@
 //! Finds a note's lines in a later version of their file.
 
 use std::{
-    collections::HashMap,
     ops::Range,
     time::{Duration, Instant},
 };
 
+use foldhash::HashMap;
 use hookctl_capture::{
     paths::Lines,
     print::{BLANK, Print},
@@ -65,7 +65,7 @@ impl Dense {
 
 /// The share of the old lines that are still there, in any order.
 pub fn kept(old: &Print, new: &Print) -> f64 {
-    let mut left: HashMap<u32, u32> = HashMap::new();
+    let mut left: HashMap<u32, u32> = HashMap::default();
     new.0.iter().for_each(|&line| *left.entry(line).or_default() += 1);
     let (mut all, mut kept) = (0u32, 0u32);
     for line in old.0.iter().filter(|&&line| line != BLANK) {
@@ -92,9 +92,20 @@ pub fn follow(old: &Print, new: &Print, cited: Option<Lines>) -> (Option<Lines>,
     }
 }
 
+/// As [`follow`], if they still read the same. Where they are nowhere in the file, that takes no diff.
+pub fn intact(old: &Print, new: &Print, cited: Option<Lines>) -> Option<Option<Lines>> {
+    let is_missing = |lines| {
+        let old = Dense::of(old);
+        let block = &old.hashes[old.within(lines)];
+        !block.is_empty() && Dense::of(new).places_of(block).is_empty()
+    };
+    let (lines, state) = (!cited.is_some_and(is_missing)).then(|| follow(old, new, cited))?;
+    (state == State::Current).then_some(lines)
+}
+
 /// Whether the likeliest place holds only lines that the rest of the file accounts for.
 fn is_deleted(old: &Dense, new: &Dense, cited: Lines, place: Lines) -> bool {
-    let (cited, mut outside) = (old.within(cited), HashMap::<u32, i32>::new());
+    let (cited, mut outside) = (old.within(cited), HashMap::<u32, i32>::default());
     let others = old.hashes.iter().enumerate().filter(|(at, _)| !cited.contains(at));
     others.for_each(|(_, &line)| *outside.entry(line).or_default() += 1);
     new.hashes.iter().for_each(|&line| *outside.entry(line).or_default() -= 1);

@@ -27,9 +27,9 @@ const READ_BY_TOOLS: [&str; 8] = ["cmakelists", "requirements", "constraints", "
 #[derive(Debug, Default)]
 pub struct Lines {
     /// Without blank lines, and between two that stand for the file's ends.
-    in_order: Vec<u32>,
+    in_order: Box<[u32]>,
     /// Each line and each pair of neighbours, sorted.
-    all: Vec<u32>,
+    all: Box<[u32]>,
 }
 
 fn pair(first: u32, second: u32) -> u32 {
@@ -44,11 +44,11 @@ impl Lines {
             in_order.array_windows().flat_map(|&[first, second]| [first, pair(first, second)]).collect();
         all.sort_unstable();
         all.dedup();
-        Self { in_order, all }
+        Self { in_order: in_order.into(), all: all.into() }
     }
 
     pub fn bytes(&self) -> usize {
-        (self.in_order.capacity() + self.all.capacity()) * 4
+        (self.in_order.len() + self.all.len()) * 4
     }
 
     fn has(&self, mark: u32) -> bool {

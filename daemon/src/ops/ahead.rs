@@ -9,7 +9,7 @@ use std::{
 };
 
 use hookctl_capture::git::Layout;
-use hookctl_wire::op::{Log, Op, Recall};
+use hookctl_wire::op::{Log, Op};
 
 use super::{Caller, Daemon, Request, in_repository};
 use crate::{tree::Tree, worktree::Worktree};
@@ -44,12 +44,9 @@ fn worth_repeating(op: &Op, tree: &Tree) -> Vec<Op> {
             vec![op.clone()]
         }
         Op::Capture(_) | Op::Nudge => Vec::new(),
-        _ if !tree.has_read_files() => Vec::new(),
-        // These judge every failure, where a status judges the recent ones.
-        Op::Failures { .. } | Op::Why { .. } | Op::Recall(Recall { file: Some(_), .. }) => {
-            vec![Op::GitStatus {}, Op::Failures { test: None, all: false }]
-        }
-        _ => vec![Op::GitStatus {}],
+        // A status judges only the recent failures.
+        _ if tree.has_read_files() => vec![Op::Failures { test: None, all: false }, Op::GitStatus {}],
+        _ => Vec::new(),
     }
 }
 

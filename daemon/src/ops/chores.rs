@@ -9,9 +9,17 @@ use hookctl_capture::git::{Cancel, Layout};
 use hookctl_wire::{Result, platform};
 
 use super::{Daemon, spool};
-use crate::{cache::Upkeep, finding::locate, repos::Repo, tree::Tree, verdicts::upkeep};
+use crate::{
+    cache::{self, Upkeep},
+    finding::locate,
+    repos::Repo,
+    tree::Tree,
+    verdicts::upkeep,
+};
 
 const QUIET: Duration = Duration::from_secs(3);
+/// For all caches together. Each one's own budget is what it can use while the others are quiet.
+const CACHED_BYTES: usize = 20 << 20;
 /// An index of about 50,000 files. Wider trees are read only if `locate` is used.
 const WIDE_INDEX_BYTES: u64 = 4 * 1024 * 1024;
 
@@ -28,6 +36,7 @@ pub fn run(daemon: &Daemon, overdue: bool) {
     if overdue || !daemon.has_been_quiet_for(QUIET) {
         daemon.caches().for_each(Upkeep::sweep);
     }
+    cache::fit(&Vec::from_iter(daemon.caches()), CACHED_BYTES);
     if overdue {
         platform::trim_heap();
     }

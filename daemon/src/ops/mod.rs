@@ -98,9 +98,9 @@ impl Daemon {
         }
     }
 
+    /// Those whose values can be worked out again.
     fn caches(&self) -> impl Iterator<Item = &dyn Upkeep> {
-        let own: [&dyn Upkeep; _] =
-            [&self.pages, &self.verdicts, &self.additions, &self.reminded, &self.conversations, &self.unreadable];
+        let own: [&dyn Upkeep; _] = [&self.pages, &self.verdicts, &self.additions, &self.unreadable];
         own.into_iter().chain(self.trees.all()).chain(self.blamer.caches())
     }
 

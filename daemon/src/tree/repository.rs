@@ -58,7 +58,7 @@ impl Default for Known {
             trees: Cache::new(512 << 10),
             files: Cache::new(3 << 19),
             differences: Cache::new(3 << 20),
-            lines: Cache::new(2 << 20),
+            lines: Cache::new(3 << 20),
             forks: Cache::new(512 << 10),
             changing: Cache::new(1 << 20),
             arrivals: Cache::new(3 << 19),

@@ -275,15 +275,18 @@ impl<'a> Verdicts<'a> {
 
     /// Whether a change to a file that `is_meant` fixed it, or may have broken it.
     pub fn suspects(&self, Case { failure, verdict }: Case, is_meant: impl Fn(&RepoPath) -> bool) -> bool {
-        let fix =
-            verdict.fix.or_else(|| verdict.is_failing_here().then(|| evidence::earlier_fix(failure, &self.work))?);
-        let fixed_by =
-            fix.filter(|_| !verdict.elsewhere).and_then(|fix| fix.edits(&self.work)).filter(|edits| edits.len() <= 10);
-        let last_pass =
-            verdict.is_failing_here().then(|| evidence::last_pass(failure, verdict.shown, &self.work)).flatten();
-        let changed = last_pass.map(|run| evidence::files_since(run, &self.work)).filter(|files| files.len() <= 5);
-        let edited = fixed_by.iter().flat_map(|edits| edits.iter()).map(|edit| &edit.path);
-        edited.chain(changed.iter().flatten()).any(is_meant)
+        let has_fixed = |edits: &[Edit]| edits.len() <= 10 && edits.iter().any(|edit| is_meant(&edit.path));
+        let had_fixed = || evidence::earlier_fix(failure, &self.work).and_then(|fix| fix.edits(&self.work));
+        let has_changed = |run| {
+            let files = evidence::files_since(run, &self.work);
+            files.len() <= 5 && files.iter().any(&is_meant)
+        };
+        let may_have_broken = || {
+            (verdict.fix.is_none() && had_fixed().is_some_and(|edits| has_fixed(&edits)))
+                || evidence::last_pass(failure, verdict.shown, &self.work).is_some_and(has_changed)
+        };
+        !verdict.elsewhere
+            && (verdict.fix_edits(&self.work).is_some_and(has_fixed) || (!verdict.is_fixed() && may_have_broken()))
     }
 
     /// The fixed failures that may name one of these commits as their fix, which only describing them can tell. Such
@@ -295,17 +298,19 @@ impl<'a> Verdicts<'a> {
         let may_be_it = |Case { verdict, .. }| {
             // Without a pass it was resolved by hand, and may show an earlier fix.
             let Some(fix) = verdict.fix else { return true };
-            let (edits, failing) = (fix.edits(&self.work), self.work.run(fix.failing.run).content.commit.as_ref());
+            let (edits, failing) = (verdict.fix_edits(&self.work), &self.work.run(fix.failing.run).content.commit);
             steps.iter().any(|(commit, step)| {
-                let share_a_file = |(step, edits): (&Arc<Vec<Edit>>, &Arc<Vec<Edit>>)| {
+                let share_a_file = |(step, edits): (&Arc<Vec<Edit>>, &[Edit])| {
                     edits.iter().any(|edit| step.iter().any(|own| own.path == edit.path))
                 };
-                step.as_ref().zip(edits.as_ref()).is_none_or(share_a_file)
-                    && !failing.is_some_and(|failing| repository.is_ancestor(commit, failing))
+                step.as_ref().zip(edits).is_none_or(share_a_file)
+                    && !failing.as_ref().is_some_and(|failing| repository.is_ancestor(commit, failing))
             })
         };
-        let is_upgraded =
-            |case: Case| case.failure.remarks(self.facts()).any(|it| matches!(it, Remark::Earlier { .. }));
+        let is_earlier = |remark: &Remark| matches!(remark, Remark::Earlier { .. });
+        let upgraded = self.facts().remarks.iter().filter(|(_, remarks)| remarks.iter().any(is_earlier));
+        let upgraded = BTreeSet::from_iter(upgraded.map(|(id, _)| id));
+        let is_upgraded = |case: Case| case.failure.ids.iter().any(|id| upgraded.contains(id));
         self.cases_where(|_| true, |case| case.verdict.is_fixed() && (may_be_it(case) || is_upgraded(case)))
     }
 

@@ -1,6 +1,6 @@
 //! What changes the facts besides a run: resolving by hand, capping, pruning, and keeping what git may collect.
 
-use std::{collections::BTreeSet, sync::Arc};
+use std::{collections::BTreeSet, sync::Arc, time::Instant};
 
 use hookctl_capture::FailureId;
 use hookctl_wire::Result;
@@ -52,17 +52,23 @@ impl Verdicts<'_> {
 
 /// Stores what this tree's verdicts rest on and git may come to collect.
 pub fn keep_evidence(tree: &Tree, caches: &Caches) -> Result<()> {
-    let _intake = tree.repo.intake.lock();
+    let facts = tree.repo.facts()?;
     let fixes = super::ask(tree, caches, |verdicts| {
         let cases = verdicts.cases(|_, _| true);
         verdicts.note_landings(&cases);
         verdicts.new_fixes(&cases)
     })?;
-    if !fixes.is_empty() {
+    let _intake = tree.repo.intake.lock();
+    if !fixes.is_empty() && has_only_grown(&tree.repo, &facts)? {
         tree.repo.store()?.write(|memory| fixes.iter().try_for_each(|fix| memory.add_fix(fix)))?;
         tree.repo.set_facts(Arc::new(tree.repo.facts()?.with_fixes(fixes)));
     }
     Ok(())
+}
+
+/// Captures don't wait for a chore, so an erasure or an import may have changed what that has decided on.
+fn has_only_grown(repo: &Repo, since: &Facts) -> Result<bool> {
+    Ok(Arc::ptr_eq(&since.remarks, &repo.facts()?.remarks))
 }
 
 fn weight(facts: &Facts) -> usize {
@@ -118,18 +124,21 @@ fn keep_only(repo: &Repo, facts: &Facts, kept: &BTreeSet<usize>) -> Result<()> {
 /// Captures go on while it is decided. A run that arrives meanwhile stays, and so does all that it may depend on
 /// but the runs that had been superseded before it.
 pub fn cap(tree: &Tree, caches: &Caches) -> Result<()> {
-    let facts = tree.repo.facts()?;
+    let (facts, started) = (tree.repo.facts()?, Instant::now());
     *tree.repo.capped.lock() = Capped { weight: weight(&facts), has_grown: false };
     let kept = with_worktrees(tree, &facts, |worktrees| {
         let newest = capping::newest(&facts, worktrees);
         capping::keep(&facts, worktrees, |run| !newest.contains(&run))
     })?;
-    if kept.len() == facts.runs.len() {
-        tracing::info!(repo = tree.repo.id, "all {} runs stay, since dropping any would change a verdict", kept.len());
-    }
+    tracing::info!(
+        repo = tree.repo.id,
+        "{} of {} runs stay; deciding took {:.1?}",
+        kept.len(),
+        facts.runs.len(),
+        started.elapsed()
+    );
     let _intake = tree.repo.intake.lock();
-    // An erasure or an import may have changed what was decided on.
-    if Arc::ptr_eq(&facts.remarks, &tree.repo.facts()?.remarks) {
+    if has_only_grown(&tree.repo, &facts)? {
         keep_only(&tree.repo, &facts, &kept)?;
         tree.repo.note_capping(kept.iter().map(|&run| capping::weight(&facts.runs[run])).sum());
         tree.look.layout().worktrees().iter().for_each(|layout| Judged::forget(&layout.root, caches));

@@ -67,17 +67,13 @@ pub fn undisturbed(anchor: &Anchor, now: &Print) -> Option<Found> {
     let Some(old) = anchor.print.as_ref().filter(|old| !old.0.is_empty() && *old != now) else {
         return Some(Found::current(anchor.lines));
     };
-    // This spares a diff of the two files.
-    if anchor.lines.map(|lines| dense(old, lines)).is_some_and(|block| !block.is_empty() && copies(now, &block) == 0) {
-        return None;
-    }
-    let (lines, state) = anchor::follow(old, now, anchor.lines);
+    let lines = anchor::intact(old, now, anchor.lines)?;
     let is_sure = anchor.symbol.as_ref().is_none_or(|symbol| {
         // A definition may have grown at its end, and a line of it may have a twin in another.
         let block = dense(old, symbol.lines);
         !symbol.is_named && copies(old, &block) == 1 && copies(now, &block) == 1
     });
-    (state == State::Current && is_sure).then_some(Found::current(lines))
+    is_sure.then_some(Found::current(lines))
 }
 
 /// In a later version of the note's own file.
@@ -107,10 +103,7 @@ pub fn moved(anchor: &Anchor, other: File) -> Option<Found> {
     if Marks::of(anchor, note.lines).telling() < TELLING_LINES || copies(other.print, &block) > 1 {
         return None;
     }
-    match anchor::follow(note.print, other.print, Some(note.lines)) {
-        (lines, State::Current) => Some(Found::current(lines)),
-        _ => note.reflowed(other, whole(note.print), whole(other.print)),
-    }
+    note.intact(other)
 }
 
 /// The name of the definition in which the note's lines lie now.
@@ -137,12 +130,15 @@ impl<'a> Note<'a> {
         Some(Self { anchor, print, lines: (first, last.min(print.0.len() as u32).max(first)) })
     }
 
+    /// Its lines, wherever they are in the file and however they are laid out.
+    fn intact(&self, now: File) -> Option<Found> {
+        let as_they_were = anchor::intact(self.print, now.print, Some(self.lines)).map(Found::current);
+        as_they_were.or_else(|| self.reflowed(now, whole(self.print), whole(now.print)))
+    }
+
     fn by_lines(&self, now: File) -> Found {
-        let (lines, state) = anchor::follow(self.print, now.print, Some(self.lines));
-        if state == State::Current {
-            return Found::current(lines);
-        }
-        self.reflowed(now, whole(self.print), whole(now.print)).unwrap_or_else(|| {
+        self.intact(now).unwrap_or_else(|| {
+            let (lines, state) = anchor::follow(self.print, now.print, Some(self.lines));
             let likeness = lines.map_or(0.0, |lines| Marks::of(self.anchor, self.lines).share(now, lines));
             Found { lines, state, likeness }
         })
@@ -155,8 +151,8 @@ impl<'a> Note<'a> {
             return at_home;
         }
         // The lines may have been taken out into another definition, or theirs folded into its caller.
-        let (loose, block) = (self.by_lines(now), dense(self.print, self.lines));
-        let Some(lines) = loose.lines.filter(|_| loose.state == State::Current) else { return at_home };
+        let Some(loose @ Found { lines: Some(lines), .. }) = self.intact(now) else { return at_home };
+        let block = dense(self.print, self.lines);
         let is_namesake =
             around(&code.definitions, lines).is_some_and(|it| it.short_name() == short_name(&symbol.name));
         let tokens = self.anchor.shape.as_ref().map_or(0, |shape| reflow::length(slice(shape, self.lines)));

@@ -18,6 +18,8 @@ pub mod strip;
 pub mod tested;
 mod work;
 
+use std::sync::{Arc, OnceLock};
+
 use hookctl_capture::RepoPath;
 use serde::{Deserialize, Serialize};
 
@@ -32,7 +34,7 @@ pub use self::{
     repair::Turnaround,
     work::{Heights, Here, Work},
 };
-use super::facts::Sighting;
+use super::{edit::Edit, facts::Sighting};
 
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
@@ -53,7 +55,7 @@ impl State {
     }
 }
 
-#[derive(Debug, Clone, PartialEq, Eq)]
+#[derive(Debug, Clone, PartialEq)]
 pub struct Verdict {
     /// For a failure that is `elsewhere`, its state where it happened; see [`evidence::state`].
     pub state: State,
@@ -67,6 +69,7 @@ pub struct Verdict {
     pub fix: Option<Turnaround>,
     /// The runs that make it flaky.
     pub flips: Vec<usize>,
+    fix_edits: OnceLock<Arc<Vec<Edit>>>,
     reads: Reads,
 }
 
@@ -74,6 +77,14 @@ impl Verdict {
     /// The run that counts, if that saw exactly this content.
     pub fn exact_run(&self, failure: &Failure, work: &Work) -> Option<usize> {
         (!self.elsewhere).then(|| failure.last_word(&work.exact, self.shown, work))?.map(|(run, _)| run)
+    }
+
+    /// Questions about a file ask this of every failure.
+    pub fn fix_edits(&self, work: &Work) -> Option<&[Edit]> {
+        if self.fix_edits.get().is_none() {
+            let _ = self.fix_edits.set(self.fix?.edits(work)?);
+        }
+        self.fix_edits.get().map(|edits| &edits[..])
     }
 
     /// Here, or for one that is elsewhere, where it happened.
@@ -131,6 +142,7 @@ fn of_question(failure: &Failure, mut sightings: Vec<Sighting>, work: &Work) -> 
         shown,
         fix,
         flips: flaky,
+        fix_edits: OnceLock::new(),
         reads: Reads::default(),
     };
     if let Some((_, Outcome::Failed(shown))) = exact {

@@ -130,6 +130,67 @@ fn each_releases_exports_import_whole() {
     }
 }
 
+/// 0.1.0 had neither sync nor conversations.
+fn releases_with_a_team() -> Vec<PathBuf> {
+    let releases = Vec::from_iter(releases().into_iter().filter(|release| !release.ends_with("0.1.0")));
+    assert!(!releases.is_empty());
+    releases
+}
+
+/// With the release's ref on a remote.
+fn clone_of_the_team<'a>(release: &Path, world: &'a World) -> Repo<'a> {
+    let (repo, remote) = (repository_of(release, world), world.at("team.git"));
+    world.at("").git(&["init", "-q", "--bare", "team.git"]);
+    finish(remote.command("git").args(["fast-import", "--quiet"]), &fs::read(release.join("team/ref")).unwrap()).ok();
+    repo.git(&["remote", "add", "team", &world.path("team.git")]);
+    repo.git(&["config", "hookctl.remote", "team"]);
+    repo.git(&["push", "-q", "team", "main"]);
+    repo
+}
+
+#[track_caller]
+fn assert_knows_what_was_shared(repo: &Repo) {
+    let notes = &repo.json(&["search", "--type", "decision"])["results"];
+    assert_eq!(strings(notes, "message"), ["Tax is whole cents"]);
+    assert_eq!((&notes[0]["author"], &notes[0]["tags"]), (&json!("Test"), &json!(["money"])));
+    assert_eq!((&notes[0]["files"][0]["lines"], &notes[0]["files"][0]["state"]), (&json!([3, 3]), &json!("current")));
+    assert_eq!(repo.search(&["--state", "hidden"]), ["Totals are cached"]);
+    let failure = &repo.json(&["failures"])["failures"][0];
+    assert_eq!((&failure["name"], &failure["exact"], &failure["count"]), (&json!("test_sum"), &json!(true), &json!(1)));
+}
+
+#[test]
+fn each_releases_team_ref_is_received_whole() {
+    for release in releases_with_a_team() {
+        let world = World::new();
+        let repo = clone_of_the_team(&release, &world);
+        repo.install();
+        repo.ctl(&["sync", "--yes"]).ok();
+        assert_knows_what_was_shared(&repo);
+    }
+}
+
+#[test]
+fn each_releases_conversations_open_whole_and_its_synced_store_has_nothing_new_to_send() {
+    for release in releases_with_a_team() {
+        let world = World::new();
+        let repo = clone_of_the_team(&release, &world);
+        finish(world.command("cp").arg("-R").arg(release.join("team/state")).arg(&world.state), b"").ok();
+        repo.install();
+        eventually("the spool drains", || world.queued().is_empty());
+        let talk = &repo.json(&["conversations"])["conversations"][0];
+        assert_eq!(talk["requests"], json!(["Add a discount", "Use ten percent"]));
+        assert_eq!(talk["todos"], json!([{"text": "Pick a rate", "done": false}]));
+        assert_eq!(talk["reply"], "The rate is undecided.");
+
+        let shared = || world.at("team.git").git(&["rev-parse", "refs/hookctl/memory"]);
+        let before = shared();
+        repo.ctl(&["sync", "--yes"]).ok();
+        assert_eq!(shared(), before);
+        assert_knows_what_was_shared(&repo);
+    }
+}
+
 #[test]
 fn each_releases_git_hook_still_works_and_can_be_removed() {
     for release in releases() {

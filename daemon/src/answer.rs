@@ -193,8 +193,9 @@ pub struct ConversationView {
     pub requests: Vec<String>,
     pub reply: Option<String>,
     pub todos: Vec<Todo>,
-    /// Oldest first. A handoff has none, since finding them would slow every briefing.
-    pub commits: Vec<CommitId>,
+    /// Oldest first. A handoff leaves them out, since finding them would slow every briefing.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub commits: Option<Vec<CommitId>>,
     pub updated_at: Timestamp,
     #[serde(skip)]
     pub is_answered: bool,
@@ -209,7 +210,7 @@ impl From<&Digest> for ConversationView {
             requests: digest.requests().map(str::to_owned).collect(),
             reply: digest.reply().map(str::to_owned),
             todos: digest.todos(),
-            commits: Vec::new(),
+            commits: Some(Vec::new()),
             updated_at: digest.updated(),
             is_answered: digest.is_answered(),
             is_cut: digest.is_cut,

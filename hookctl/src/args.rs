@@ -75,7 +75,7 @@ pub enum Command {
     /// Run a command as usual, and remember how it went
     #[command(after_help = "Examples:\n  hookctl run -- pytest -x\n  hookctl run --quiet -- make check")]
     Run {
-        /// Don't mention a failure that has come back
+        /// Don't add a line on whether the failures are new, inherited or flaky
         #[arg(short, long)]
         quiet: bool,
         /// Who runs it [default: what the environment reveals, else user]

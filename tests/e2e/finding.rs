@@ -113,6 +113,15 @@ fn locate_reads_a_report_from_stdin_and_follows_its_trace() {
 }
 
 #[test]
+fn locate_names_a_new_source_file_and_not_what_was_compiled_from_it() {
+    let world = World::new();
+    let repo = world.repo("shop");
+    repo.write("refunds.py", "def refund(order): ...\n");
+    repo.write("__pycache__/refunds.cpython-311.pyc", b"\xa7\r\r\n\0\0refund");
+    assert_eq!(strings(&repo.json(&["locate", "refunds are late"])["files"], "path"), ["refunds.py"]);
+}
+
+#[test]
 fn locate_names_definitions_as_they_are_now() {
     let world = World::new();
     let repo = world.repo("shop");

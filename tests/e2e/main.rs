@@ -26,6 +26,7 @@ mod git_names;
 mod git_tools;
 mod install;
 mod installers;
+mod kept;
 mod left_out;
 mod limits;
 mod mcp;

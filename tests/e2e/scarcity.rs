@@ -199,6 +199,13 @@ fn past_the_watch_limit_answers_stay_true_and_other_repositories_watched() {
     assert_eq!(repos[1]["watcher"], "watching");
     world.stop_daemon();
     daemon.wait().unwrap();
+
+    let limit = "unset HOOKCTL_NO_WATCH; echo 0 > /proc/sys/user/max_inotify_instances";
+    let mut daemon = world.start_daemon_after(&["unshare", "-Ur", "sh"], limit);
+    assert_eq!(our_status(&mut small.mcp()), git_status(&small));
+    assert_has(&small.ctl(&["doctor"]).stdout, &["sysctl", "max_user_instances=512"]);
+    world.stop_daemon();
+    daemon.wait().unwrap();
 }
 
 #[test]

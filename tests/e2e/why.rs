@@ -21,6 +21,8 @@ fn a_commit_stays_its_conversations_through_amend_rebase_and_squash() {
     Transcript::new(&repo, "first").asked("Add prices").added("prices.rs", &source("price", 3));
     let made = repo.commit("wip", &[]);
     assert_eq!(commits_of(&repo, "first"), json!([made]));
+    let handoff = &repo.json(&["recall"])["conversation"];
+    assert_eq!((&handoff["session"], handoff.get("commits")), (&json!("first"), None));
     repo.git(&["commit", "-q", "--amend", "-m", "Prices"]);
     assert_eq!(commits_of(&repo, "first"), json!([repo.head()]));
 

@@ -292,6 +292,9 @@ pub struct RepoHealth {
     pub indexing: bool,
     /// `watching`, `idle`, `stopped`, or `recomputing: REASON`.
     pub watcher: String,
+    pub recomputing: bool,
+    /// It is recomputing for lack of inotify's watches or instances.
+    pub at_watch_limit: bool,
     /// How often the watcher lost events and the work tree was read again.
     pub overflows: u64,
     pub missing: bool,

@@ -190,7 +190,7 @@ pub fn add_to<'v>(tree: &Tree, caches: &Caches, views: impl IntoIterator<Item = 
     for view in views {
         let stored = tree.repo.read(|memory| memory.numbered_conversation(&view.id))?;
         if let Some(((n, digest), conversation)) = stored.zip(view.conversation.as_mut()) {
-            conversation.commits = finder.commits(n, &digest, usize::MAX)?;
+            conversation.commits = Some(finder.commits(n, &digest, usize::MAX)?);
         }
     }
     Ok(())

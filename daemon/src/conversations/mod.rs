@@ -69,7 +69,7 @@ pub fn handoff(tree: &Tree, listener: Option<&str>, agent: Option<&str>) -> Resu
                 id,
                 agent,
                 branch,
-                conversation: ConversationView::from(digest),
+                conversation: ConversationView { commits: None, ..digest.into() },
                 is_own,
                 before: None,
             });

@@ -42,8 +42,10 @@ pub fn locate(tree: &Tree, task: &str, limit: Option<usize>) -> Result<RankedFil
         .iter()
         .filter(|file| !edited.contains_key(&*file.path))
         .map(|file| (&*file.path, file.id, file.document));
-    let dirty = edited.iter().zip(0..).map(|((path, document), n)| {
-        (path.as_str(), tracked.find(path).map_or(UNTRACKED - n, |file| file.id), *document)
+    // An untracked file without text is a build's product, which has its source's name.
+    let dirty = edited.iter().zip(0..).filter_map(|((path, document), n)| {
+        let untracked = document.filter(|&(_, text_bytes)| text_bytes > 0).map(|_| UNTRACKED - n);
+        Some((path.as_str(), tracked.find(path).map(|file| file.id).or(untracked)?, *document))
     });
     let (mut files, mut owners) = (Vec::new(), HashMap::<i64, FileId>::new());
     for (path, id, (document, text_bytes)) in

@@ -171,6 +171,17 @@ mod tests {
     }
 
     #[test]
+    fn two_tips_are_apart_by_the_commits_that_only_one_of_them_reaches() {
+        for seed in 0..30 {
+            let (graph, one, other) = (random_graph(seed), 59 - seed as u32, 45);
+            let (first, second) = (graph.reaches(one, 0), graph.reaches(other, 0));
+            let apart = Vec::from_iter((0..60).rev().filter(|&id| first(id) != second(id)));
+            assert_eq!(graph.apart(one, other, 60).as_ref(), Some(&apart), "seed {seed}");
+            assert!(apart.is_empty() || graph.apart(one, other, apart.len() - 1).is_none());
+        }
+    }
+
+    #[test]
     fn shortcuts_agree_with_a_whole_walk() {
         for graph in (0..20).map(random_graph) {
             for (older, tip) in (0..60).flat_map(|tip| (0..tip).map(move |older| (older, tip))) {

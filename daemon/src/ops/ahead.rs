@@ -95,7 +95,9 @@ pub fn turn(daemon: &Daemon) {
     let tree = Tree::of(&daemon.repos, &daemon.trees, repo, Arc::clone(&worktree).look(&cancel));
     let caller = Caller { cancel, ..Caller::at(layout.root.clone()) };
     // Whoever asks will meet any fault again, and hear of it.
-    questions.iter().rev().for_each(|op| drop(in_repository(&Request { daemon, caller: &caller, tree: &tree }, op)));
+    for op in questions.iter().rev().take_while(|_| caller.cancel.check().is_ok()) {
+        drop(in_repository(&Request { daemon, caller: &caller, tree: &tree }, op));
+    }
     daemon.interests.lock().get_mut(layout).into_iter().for_each(|interest| interest.spent += started.elapsed());
 }
 

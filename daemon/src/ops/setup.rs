@@ -80,12 +80,6 @@ fn health_of(daemon: &Daemon, record: &Record, thorough: bool) -> RepoHealth {
             Error::failed("the history index was damaged").hint("It is being rebuilt from git; nothing is lost."),
         );
     }
-    for tree in daemon.repos.open_trees(record) {
-        let (state, overflows) = tree.watcher();
-        health.overflows += overflows;
-        if health.watcher == "idle" || tree.is_recomputed() {
-            health.watcher = state;
-        }
-    }
+    daemon.repos.open_trees(record).iter().for_each(|tree| tree.report_watcher(&mut health));
     health
 }

@@ -92,8 +92,8 @@ impl Writer {
         facts.extend(
             Some(open_items(conversation).len()).filter(|&open| open > 0).map(|open| format!("{open} still to do")),
         );
-        if !conversation.commits.is_empty() {
-            facts.push(format!("committed in {}", some_of(conversation.commits.iter().map(|it| short(it).into()), 4)));
+        if let Some(commits @ [_, ..]) = conversation.commits.as_deref() {
+            facts.push(format!("committed in {}", some_of(commits.iter().map(|it| short(it).into()), 4)));
         }
         self.line(self.paint(Tone::Quiet, &format!("  {}", facts.join("; "))));
     }
@@ -118,8 +118,8 @@ impl Writer {
         if conversation.is_cut {
             self.line("Earlier requests were shortened or dropped, to keep it within 64 KB.");
         }
-        if !conversation.commits.is_empty() {
-            self.line(format!("Commits: {}", some_of(conversation.commits.iter().map(|it| short(it).into()), 100)));
+        if let Some(commits @ [_, ..]) = conversation.commits.as_deref() {
+            self.line(format!("Commits: {}", some_of(commits.iter().map(|it| short(it).into()), 100)));
         }
         self.line(format!("Session {}, last heard at {:.0}", clean(&conversation.session), conversation.updated_at));
     }

@@ -15,7 +15,7 @@ use tokio::{
     time::timeout,
 };
 
-use super::{call::ToolCall, mcp, transport::Lines, work::Work};
+use super::{call::ToolCall, mcp, transport::Messages, work::Work};
 use crate::{
     ops::{self, Caller, Daemon},
     render,
@@ -46,7 +46,7 @@ pub async fn serve(stream: Stream, daemon: Arc<Daemon>, stop: Arc<Notify>) -> io
     // A client that only posts a call has left by now, and its call still counts.
     let _ = send(&mut writer, &Welcome { version: VERSION.into(), pid: std::process::id() }).await;
     if let Some(session) = hello.mcp {
-        let transport = Lines::new(reader, writer);
+        let transport = Messages::new(reader, writer);
         let running = mcp::Server::new(daemon, session).serve(transport).await.map_err(io::Error::other)?;
         return running.waiting().await.map(drop).map_err(io::Error::other);
     }

@@ -24,7 +24,7 @@ use tokio_util::{bytes::BytesMut, codec::Decoder};
 /// The shim refuses a request of half this size.
 const LINE_BYTES: usize = limits::MCP_LINE_BYTES * 2;
 
-pub struct Lines<R, W: AsyncWrite> {
+pub struct Messages<R, W: AsyncWrite> {
     reader: R,
     /// Reading is cancelled whenever there is something to send, so a part of a line waits here.
     line: Vec<u8>,
@@ -59,13 +59,13 @@ fn plain_call(line: &[u8]) -> Option<ClientJsonRpcMessage> {
     Some(ClientJsonRpcMessage::request(request.into(), id))
 }
 
-impl<R, W: AsyncWrite + Send + Unpin + 'static> Lines<R, W> {
+impl<R, W: AsyncWrite + Send + Unpin + 'static> Messages<R, W> {
     pub fn new(reader: R, writer: W) -> Self {
         Self { reader, line: Vec::new(), sender: AsyncRwTransport::new_server(tokio::io::empty(), writer) }
     }
 }
 
-impl<R: AsyncBufRead + Send + Unpin, W: AsyncWrite + Send + Unpin + 'static> Transport<RoleServer> for Lines<R, W> {
+impl<R: AsyncBufRead + Send + Unpin, W: AsyncWrite + Send + Unpin + 'static> Transport<RoleServer> for Messages<R, W> {
     type Error = io::Error;
 
     fn send(&mut self, message: ServerJsonRpcMessage) -> impl Future<Output = io::Result<()>> + Send + 'static {

@@ -23,6 +23,8 @@ pub struct Commits {
     history: Weak<History>,
     /// A digest of the refs when these were looked for.
     refs: Option<Key>,
+    /// How many the index had then. It may grow meanwhile, and no commit may have two numbers.
+    indexed: u32,
     /// Of the commits that the index lacks; `None` where git does too.
     numbers: HashMap<CommitId, Option<u32>>,
     unindexed: Vec<(CommitId, Vec<u32>)>,
@@ -38,7 +40,9 @@ impl Commits {
         if !self.history.ptr_eq(&current) {
             *self = Self { history: current, ..Self::default() };
         }
-        if self.refs.replace(refs) != Some(refs) {
+        let indexed = history.map_or(0, |history| history.graph().len());
+        if (self.refs, self.indexed) != (Some(refs), indexed) {
+            (self.refs, self.indexed) = (Some(refs), indexed);
             (self.numbers, self.unindexed) = Default::default();
         }
     }
@@ -50,7 +54,7 @@ impl Commits {
     /// As [`Self::number`], where that needs none of git's objects.
     pub fn known(&self, commit: &CommitId) -> Result<Option<Option<u32>>> {
         match (self.numbers.get(commit), self.history.upgrade()) {
-            (None, Some(history)) => Ok(history.id(commit)?.map(Some)),
+            (None, Some(history)) => Ok(history.id(commit)?.filter(|&id| id < self.indexed).map(Some)),
             (number, _) => Ok(number.copied()),
         }
     }

@@ -36,7 +36,7 @@ const REVISED: usize = 20;
 /// The files that commits since a note may have put its code in.
 pub struct Shortlist {
     head: CommitId,
-    /// With how likely each is. One that was edited at the time has no figure: its text said nothing of HEAD.
+    /// With how likely each is. One that was edited or absent at the time has no figure: the disk said nothing of HEAD.
     files: Vec<(Option<f64>, RepoPath)>,
 }
 
@@ -102,10 +102,10 @@ impl Search<'_> {
     fn committed(&self, past: &Past) -> Result<Option<Arc<Shortlist>>> {
         let Self { tree, anchor, base, .. } = *self;
         let Some(head) = tree.look.head()?.commit.clone() else { return Ok(None) };
-        let key = Key::of((tree.look.root(), base, anchor, self.names));
+        let key = Key::of((tree.look.root(), &past.history.version, base, anchor, self.names));
         let (last, edited) = (tree.caches.destinations.get(key), &tree.files()?.status.changes);
-        let is_due =
-            |(promise, path): &(Option<f64>, RepoPath)| promise.is_none() && !edited.contains_key(path.as_bytes());
+        let is_as_in_head = |path: &RepoPath| !edited.contains_key(path.as_bytes()) && tree.exists(path);
+        let is_due = |(promise, path): &(Option<f64>, RepoPath)| promise.is_none() && is_as_in_head(path);
         if last.as_ref().is_some_and(|last| last.head == head && !last.files.iter().any(is_due)) {
             return Ok(last);
         }
@@ -130,9 +130,9 @@ impl Search<'_> {
         }
         for (path, is_near) in due {
             tree.look.cancel.check()?;
-            match edited.contains_key(path.as_bytes()) {
-                true => files.push((None, path)),
-                false => files.extend(self.promise(&path, is_near).map(|promise| (Some(promise), path))),
+            match is_as_in_head(&path) {
+                true => files.extend(self.promise(&path, is_near).map(|promise| (Some(promise), path))),
+                false => files.push((None, path)),
             }
         }
         let bytes = files.capacity() * 40 + files.iter().map(|(_, path)| path.len() + 16).sum::<usize>();

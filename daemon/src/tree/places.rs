@@ -97,8 +97,11 @@ pub fn place(tree: &Tree, anchor: &Anchor, base: Option<&str>) -> Result<Placed>
 /// Whether an anchor's own file is there, and has none of its lines where they `are_wanted`. This spares the search
 /// for code that may have left the file, which is no more wanted wherever it went.
 pub fn is_aside(tree: &Tree, anchor: &Anchor, base: Option<&str>, are_wanted: impl Fn(Lines) -> bool) -> Result<bool> {
+    if anchor.lines.is_none() {
+        return Ok(false);
+    }
     let found = versions::follow(tree, &*recovery::complete(tree, anchor, base)?, &anchor.path)?;
-    Ok(anchor.lines.is_some() && found.is_some_and(|found| !found.lines.is_some_and(are_wanted)))
+    Ok(found.is_some_and(|found| !found.lines.is_some_and(are_wanted)))
 }
 
 /// The definition that an anchor's lines lie in. Where they are deleted, the one that they lay in.

@@ -107,7 +107,12 @@ impl<'a> GitRepository<'a> {
 
     /// Call before believing what the rules made of this repository's answers.
     pub fn check(&self) -> Result<()> {
-        self.fault.take().map_or_else(|| self.tree.look.cancel.check(), Err)
+        self.fault.borrow().clone().map_or_else(|| self.tree.look.cancel.check(), Err)
+    }
+
+    /// Whatever has been worked out since may be wrong, and must not be kept.
+    pub fn has_fault(&self) -> bool {
+        self.fault.borrow().is_some()
     }
 
     /// Makes the texts of a snapshot that isn't stored yet readable.
@@ -301,15 +306,21 @@ impl Repository for GitRepository<'_> {
     fn commit_with(&self, edit: &Edit, base: Option<&CommitId>, tip: &CommitId) -> Option<CommitId> {
         let suspects = self.numbers_changing(&edit.path, base, tip, SUSPECTS);
         suspects.first()?;
-        let has_it = |&number: &u32| {
-            self.hash(number).is_some_and(|commit| edit.is_in(self.committed(&commit, &edit.path).as_ref(), self))
-        };
+        let (mut first, inputs) = (None, (&edit.path, &edit.before, &edit.after));
         // Most edits that a test failed on are never committed, and it takes every suspect to show that.
-        let first = self.by_numbers(&self.known.arrivals, &suspects, (&edit.path, &edit.before, &edit.after), || {
-            let first = suspects.iter().copied().find(has_it);
-            (first.is_some() || (edit.marks(self).is_some() && self.fault.borrow().is_none())).then_some((first, 0))
+        let known = self.by_numbers(&self.known.arrivals, &suspects, inputs, || {
+            // A partial clone may get a blob later.
+            let mut has_read_all = true;
+            first = suspects.iter().copied().find(|&number| {
+                let file = self.hash(number).and_then(|commit| self.committed(&commit, &edit.path));
+                let has_it = edit.is_in(file.as_ref(), self);
+                let is_readable = |file| edit.marks(self).is_some() && self.lines(&edit.path, file).is_some();
+                has_read_all &= has_it || file == edit.before || file.as_ref().is_none_or(is_readable);
+                has_it
+            });
+            (has_read_all && !self.has_fault()).then_some((first, 0))
         });
-        self.hash(first??)
+        self.hash(known.flatten().or(first)?)
     }
 
     fn apart(&self, one: &CommitId, other: &CommitId) -> Option<Arc<Apart>> {
@@ -318,7 +329,7 @@ impl Repository for GitRepository<'_> {
 
     fn differences(&self, old: &Content, new: &Content) -> Option<Arc<Vec<Edit>>> {
         self.known.differences.get_or(Key::of((&self.tree.repo.id, &old.id, &new.id)), || {
-            let mut edits = self.compare(old, new)?;
+            let mut edits = self.compare(old, new).filter(|_| !self.has_fault())?;
             edits.shrink_to_fit();
             let bytes = edits.len() * 350;
             Some((Arc::new(edits), bytes))

@@ -16,7 +16,7 @@ use crate::{
     history::History,
     memory::{
         facts::Facts,
-        verdict::{self, Failure, Heights, Here, Moves, Progress, Verdict, Work},
+        verdict::{self, Failure, Heights, Here, Progress, RefChanges, Verdict, Work},
     },
     repos::Successors,
     tree::{GitRepository, Tree, places},
@@ -81,7 +81,7 @@ impl Setting {
     }
 
     /// `None` where history itself has changed.
-    fn since(&self, old: &Self, facts: &Facts) -> Option<Moves> {
+    fn since(&self, old: &Self, facts: &Facts) -> Option<RefChanges> {
         let (refs, has_moved) = (&self.refs, self.refs.digest != old.refs.digest);
         let matters = |name: &&str| {
             let is_local = refs.has_local_branch(name) || old.refs.has_local_branch(name);
@@ -94,7 +94,7 @@ impl Setting {
         });
         let branches = branches.filter(|(name, old, is_same_kind)| !is_same_kind || old.as_ref() != refs.branch(name));
         let rewritten = self.successors.gained_since(&old.successors)?;
-        (self.history.ptr_eq(&old.history) && refs.grafts == old.refs.grafts).then(|| Moves {
+        (self.history.ptr_eq(&old.history) && refs.grafts == old.refs.grafts).then(|| RefChanges {
             has_moved,
             branches: branches.map(|(name, old, _)| (name, old)).collect(),
             rewritten,
@@ -132,8 +132,8 @@ impl Judged {
     ) -> Result<Arc<Self>> {
         let (setting, last) = (Setting::of(tree)?, caches.get(Self::key(tree.look.root())));
         let last = last.as_deref().and_then(|last| {
-            let (moves, work) = (setting.since(&last.setting, &facts)?, Work::new(&facts, repository, &here));
-            Some((last, Progress::between((&last.facts, &last.here), &work, &moves)?))
+            let (changes, work) = (setting.since(&last.setting, &facts)?, Work::new(&facts, repository, &here));
+            Some((last, Progress::between((&last.facts, &last.here), &work, &changes)?))
         });
         let with_same_runs = last.as_ref().filter(|(_, progress)| !progress.has_new_runs()).map(|(last, _)| last);
         let failures = match with_same_runs.filter(|last| last.failures.have_same_names(tree)) {
@@ -145,6 +145,7 @@ impl Judged {
             Some((last, progress)) => last.carried(progress, &failures.all),
             None => vec![OnceLock::new(); failures.all.len()],
         };
+        repository.check()?;
         let bytes = verdicts.len() * 600 + facts.runs.len() * 100;
         let judged =
             Arc::new(Self { state, setting, facts, here, failures, verdicts, heights, outlook: OnceLock::new() });
@@ -164,7 +165,7 @@ impl Judged {
         failures.iter().enumerate().map(|it| carry(it).map(OnceLock::from).unwrap_or_default()).collect()
     }
 
-    /// A verdict that a fault has touched must not outlive it, and none should keep runs in memory that are gone.
+    /// Its verdicts would keep runs in memory that are gone.
     pub fn forget(root: &Path, caches: &Caches) {
         caches.remove(Self::key(root));
     }

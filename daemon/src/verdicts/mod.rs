@@ -7,6 +7,7 @@ mod strips;
 pub mod upkeep;
 
 use std::{
+    cell::OnceCell,
     collections::BTreeSet,
     hash::Hash,
     sync::{Arc, OnceLock},
@@ -49,8 +50,10 @@ pub struct Verdicts<'a> {
     tree: &'a Tree<'a>,
     repository: &'a GitRepository<'a>,
     judged: &'a Judged,
+    /// In place of `judged`'s, once a fault has made this request's verdicts unfit to share.
+    unshared: &'a OnceCell<Vec<OnceLock<Arc<Verdict>>>>,
     work: Work<'a>,
-    base: std::cell::OnceCell<Option<Base>>,
+    base: OnceCell<Option<Base>>,
     trunk: Option<String>,
 }
 
@@ -86,23 +89,18 @@ fn base(tree: &Tree, repository: &GitRepository, here: &Here) -> Result<Option<C
 }
 
 impl Judged {
-    fn ask<T>(
-        self: &Arc<Self>,
-        tree: &Tree,
-        caches: &Caches,
-        repository: &GitRepository,
-        ask: impl FnOnce(&Verdicts) -> Result<T>,
-    ) -> Result<T> {
+    fn ask<T>(&self, tree: &Tree, repository: &GitRepository, ask: impl FnOnce(&Verdicts) -> Result<T>) -> Result<T> {
         let (work, trunk) =
             (Work::new(&self.facts, repository, &self.here), tree.look.refs()?.trunk().map(str::to_owned));
         self.heights.get().map(|heights| work.by_height.set(Arc::clone(heights)));
-        let verdicts = Verdicts { tree, repository, judged: self, work, base: Default::default(), trunk };
-        let answer = ask(&verdicts).and_then(|answer| repository.check().map(|()| answer));
+        let (unshared, base) = (&OnceCell::new(), OnceCell::new());
+        let verdicts = Verdicts { tree, repository, judged: self, unshared, work, base, trunk };
+        let answer = ask(&verdicts).and_then(|answer| repository.check().map(|()| answer))?;
         // Commits that the index lacks are numbered anew from time to time.
         let indexed = tree.past().map_or(0, |past| past.history.graph().len());
         let are_indexed = |heights: &&Heights| heights.last().is_some_and(|&(height, _)| height <= indexed);
         verdicts.work.by_height.get().filter(are_indexed).map(|heights| self.heights.set(Arc::clone(heights)));
-        answer.inspect_err(|_| Self::forget(tree.look.root(), caches))
+        Ok(answer)
     }
 }
 
@@ -118,7 +116,7 @@ pub fn ask<T: Default>(tree: &Tree, caches: &Caches, ask: impl FnOnce(&Verdicts)
         Some(judged) => judged,
         None => Judged::new(tree, caches, &repository, (facts, content::here(tree, &repository)?), Some(state))?,
     };
-    judged.ask(tree, caches, &repository, ask)
+    judged.ask(tree, &repository, ask)
 }
 
 /// What is worth saying unasked: what is failing here, how much elsewhere, and whether this content has been tested.
@@ -162,7 +160,7 @@ impl<'a> Verdicts<'a> {
         is_asked: impl Fn(&Failure) -> bool,
         is_wanted: impl Fn(Case<'a>) -> bool,
     ) -> Vec<Case<'a>> {
-        let asked = self.slots().filter(|(failure, _)| is_asked(failure));
+        let asked = self.failures().filter(|(_, failure)| is_asked(failure));
         self.in_order(asked.map(|it| self.case(it)).filter(|&case| is_wanted(case)).collect())
     }
 
@@ -174,12 +172,20 @@ impl<'a> Verdicts<'a> {
         cases
     }
 
-    fn slots(&self) -> impl Iterator<Item = (&'a Failure, &'a OnceLock<Arc<Verdict>>)> + use<'a> {
-        self.judged.failures.all.iter().zip(&self.judged.verdicts)
+    /// Each with its place.
+    fn failures(&self) -> impl Iterator<Item = (usize, &'a Failure)> + use<'a> {
+        self.judged.failures.all.iter().enumerate()
     }
 
-    fn case(&self, (failure, known): (&'a Failure, &'a OnceLock<Arc<Verdict>>)) -> Case<'a> {
-        Case { failure, verdict: known.get_or_init(|| verdict::verdict(failure, &self.work).into()) }
+    fn case(&self, (at, failure): (usize, &'a Failure)) -> Case<'a> {
+        let shared = &self.judged.verdicts;
+        let verdict = shared[at].get().unwrap_or_else(|| {
+            let verdict = verdict::verdict(failure, &self.work).into();
+            let unshared = || self.unshared.get_or_init(|| vec![OnceLock::new(); shared.len()]);
+            let slots = if self.repository.has_fault() { unshared() } else { shared };
+            slots[at].get_or_init(|| verdict)
+        });
+        Case { failure, verdict }
     }
 
     /// The failures that have an id which starts with these digits.

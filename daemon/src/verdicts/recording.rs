@@ -112,10 +112,9 @@ impl<'a> Recording<'a> {
         let facts = Arc::new(tree.repo.facts()?.with_more(vec![Arc::clone(run)]));
         let here =
             Here { content: run.content.clone(), branch: run.branch.clone(), worktree: run.order.worktree.clone() };
-        let judged = Judged::new(tree, caches, &repository, (Arc::clone(&facts), here), None)?;
         // The run is worth keeping though nothing can be said of it now.
-        let (fixes, news) = judged
-            .ask(tree, caches, &repository, |verdicts| verdicts.news_of(run))
+        let (fixes, news) = Judged::new(tree, caches, &repository, (Arc::clone(&facts), here), None)
+            .and_then(|judged| judged.ask(tree, &repository, |verdicts| verdicts.news_of(run)))
             .unwrap_or_else(|error| (Vec::new(), News { fault: Some(error.message), ..News::default() }));
         Ok(Self { fixes, facts: Some(facts), news, ..self })
     }
@@ -143,7 +142,8 @@ impl Verdicts<'_> {
         let is_it = |number: usize| self.work.run(number).id == run.id;
         let number = self.facts().runs.partition_point(|it| (&it.order, &it.id) < (&run.order, &run.id));
         // A verdict that has outlasted the run neither shows it nor is fixed by it.
-        let concerned = self.slots().filter(|(_, verdict)| verdict.get().is_none()).filter(|(failure, _)| {
+        let unjudged = self.failures().filter(|&(at, _)| self.judged.verdicts[at].get().is_none());
+        let concerned = unjudged.filter(|(_, failure)| {
             let concerns_us = |run| self.work.is_here(run) || self.work.may_be_undone(run);
             failure.sightings.iter().any(|&it| failure.outcome(number, it, &self.work).is_some() && concerns_us(it.run))
         });

@@ -53,7 +53,7 @@ impl Events {
         };
         if paths.first().is_some_and(|path| path.as_os_str() == self.marker) {
             self.has_heard_marker |= matches!(kind, EventKind::Modify(ModifyKind::Data(_)));
-            // Someone else has moved it, or cleared the folder.
+            // Someone else has moved it. Deleting it does no harm, since it is held open.
             self.lost |= !matches!(kind, EventKind::Modify(ModifyKind::Data(_) | ModifyKind::Metadata(_)));
             return false;
         }

@@ -23,7 +23,7 @@ use hookctl_capture::{
     git::{Cancel, Git, Guard, Layout, Settings, fields, text},
     snapshot::Position,
 };
-use hookctl_wire::{Result, platform};
+use hookctl_wire::{Result, op::RepoHealth, platform};
 use parking_lot::Mutex;
 
 pub use self::activity::{Activity, Bell};
@@ -110,10 +110,8 @@ impl Worktree {
         self.watch.lock().is_troubled()
     }
 
-    /// The watcher's state, and how often its queue has overflowed.
-    pub fn watcher(&self) -> (String, u64) {
-        let watch = self.watch.lock();
-        (watch.describe(), watch.overflows)
+    pub fn report_watcher(&self, health: &mut RepoHealth) {
+        self.watch.lock().report(health);
     }
 }
 
@@ -169,7 +167,7 @@ impl Look {
             let mut watch = self.tree.watch.lock();
             watch.also_stamp(settings.outside_files());
             if let Some(setting) = settings.diversion(self.layout()) {
-                watch.attempt(|_| Err::<(), _>(Trouble(format!("{setting} names another folder"))));
+                watch.attempt(|_| Err::<(), _>(Trouble::new(format!("{setting} names another folder"))));
             }
             Ok(settings)
         })

@@ -9,7 +9,7 @@ use std::{
 };
 
 use hookctl_capture::git::Layout;
-use hookctl_wire::platform::Stamp;
+use hookctl_wire::{op::RepoHealth, platform::Stamp};
 
 use super::{
     Activity,
@@ -50,7 +50,7 @@ pub struct Watch {
     /// The local branches that have moved since that one, each with the epoch that its move began.
     moved_branches: BTreeMap<String, u64>,
     activity: Arc<Activity>,
-    pub overflows: u64,
+    overflows: u64,
 }
 
 impl Watch {
@@ -142,7 +142,7 @@ impl Watch {
     }
 
     fn give_up(&mut self, trouble: Trouble) {
-        tracing::warn!(root = ?self.layout.root, "answers will be recomputed: {}", trouble.0);
+        tracing::warn!(root = ?self.layout.root, "answers will be recomputed: {}", trouble.reason);
         self.state = State::Troubled(trouble, Instant::now());
     }
 
@@ -156,11 +156,16 @@ impl Watch {
         matches!(self.state, State::Troubled(..))
     }
 
-    pub fn describe(&self) -> String {
+    /// Of several work trees, one that has no watcher is told of.
+    pub fn report(&self, health: &mut RepoHealth) {
+        health.overflows += self.overflows;
         match &self.state {
-            State::Idle => "idle".into(),
-            State::Watching(_) => "watching".into(),
-            State::Troubled(trouble, _) => format!("recomputing: {}", trouble.0),
+            State::Watching(_) if !health.recomputing => health.watcher = "watching".into(),
+            State::Troubled(Trouble { reason, is_limit }, _) if !health.at_watch_limit => {
+                health.watcher = format!("recomputing: {reason}");
+                (health.recomputing, health.at_watch_limit) = (true, *is_limit);
+            }
+            _ => {}
         }
     }
 }

@@ -26,20 +26,31 @@ const FLOOD: u32 = 7000;
 
 /// Why a work tree can't be watched, for `status` to say.
 #[derive(Debug, Clone, PartialEq, Eq)]
-pub struct Trouble(pub String);
+pub struct Trouble {
+    pub reason: String,
+    /// Raising one of inotify's limits would mend it.
+    pub is_limit: bool,
+}
+
+impl Trouble {
+    pub fn new(reason: String) -> Self {
+        Self { reason, is_limit: false }
+    }
+}
 
 impl From<notify::Error> for Trouble {
     fn from(error: notify::Error) -> Self {
-        match error.kind {
-            ErrorKind::MaxFilesWatch => Self("the watch limit is reached; raise fs.inotify.max_user_watches".into()),
-            _ => Self(format!("the watcher failed ({error}); fs.inotify.max_user_instances may be too low")),
-        }
+        let reason = match error.kind {
+            ErrorKind::MaxFilesWatch => "the watch limit is reached; raise fs.inotify.max_user_watches".into(),
+            _ => format!("the watcher failed ({error}); fs.inotify.max_user_instances may be too low"),
+        };
+        Self { reason, is_limit: true }
     }
 }
 
 impl From<std::io::Error> for Trouble {
     fn from(error: std::io::Error) -> Self {
-        Self(format!("the watcher can't write its marker in the state folder: {error}"))
+        Self::new(format!("the watcher can't write its marker in the state folder: {error}"))
     }
 }
 
@@ -161,7 +172,7 @@ impl Watcher {
             let reach = reach(&folder);
             if reach != Reach::Nothing {
                 if !platform::has_ordered_events(&folder) && folder.exists() {
-                    return Err(Trouble(format!(
+                    return Err(Trouble::new(format!(
                         "the file system at {} doesn't report every change",
                         folder.display()
                     )));
@@ -177,7 +188,9 @@ impl Watcher {
                 added = true;
             }
             if reach == Reach::Everything {
-                folders.extend(subfolders(&folder).filter(|inner| !inner.ends_with(".git")));
+                // A marker that is heard twice could pass for the next one.
+                let is_ours = |inner: &Path| self.marker.path().parent() == Some(inner);
+                folders.extend(subfolders(&folder).filter(|inner| !inner.ends_with(".git") && !is_ours(inner)));
             } else {
                 self.passed_over.insert(folder);
             }
@@ -214,11 +227,11 @@ impl Watcher {
 
 fn check_watchable(layout: &Layout) -> Result<(), Trouble> {
     if env::var_os(lifecycle::NO_WATCH).is_some_and(|value| !value.is_empty()) {
-        return Err(Trouble(format!("{} is set", lifecycle::NO_WATCH)));
+        return Err(Trouble::new(format!("{} is set", lifecycle::NO_WATCH)));
     }
     match [&layout.root, &layout.common_dir].into_iter().all(|folder| platform::has_ordered_events(folder)) {
         true => Ok(()),
-        false => Err(Trouble("this file system doesn't report every change in order".into())),
+        false => Err(Trouble::new("this file system doesn't report every change in order".into())),
     }
 }
 

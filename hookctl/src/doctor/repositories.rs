@@ -61,10 +61,10 @@ fn denial(home: &Home, path: &Path, seems_missing: bool) -> Option<Error> {
 }
 
 fn watchers(repos: &[RepoHealth], findings: &mut Findings) {
-    let unwatched: Vec<_> = repos.iter().filter(|repo| repo.watcher.starts_with("recomputing")).collect();
+    let unwatched: Vec<_> = repos.iter().filter(|repo| repo.recomputing).collect();
     for repo in &unwatched {
         let detail = format!("{}: answers are right but slower, {}", repo.path.display(), repo.watcher);
-        if repo.watcher.contains("limit") {
+        if repo.at_watch_limit {
             let remedy = "Raise it with `sudo sysctl fs.inotify.max_user_watches=524288 \
                           fs.inotify.max_user_instances=512`, then run `hookctl daemon restart`.";
             findings.fault("watcher", Error::failed(detail).hint(remedy));

@@ -113,7 +113,10 @@ impl Failure {
             Ok(own) if !is_same_question(work.facts, own, asked) => None,
             Ok(own) if work.facts.failed(own).retried => Some(Outcome::Passed),
             Ok(own) => Some(Outcome::Failed(own)),
-            Err(_) => outcome::passes(run, self, asked, work.facts, work.repository).then_some(Outcome::Passed),
+            Err(_) => {
+                work.note_if_missing(run);
+                outcome::passes(run, self, asked, work.facts, work.repository).then_some(Outcome::Passed)
+            }
         }
     }
 

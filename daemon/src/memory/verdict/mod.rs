@@ -30,7 +30,7 @@ use self::{
 };
 pub use self::{
     failure::{Failure, failures},
-    progress::{Moves, Progress},
+    progress::{Progress, RefChanges},
     repair::Turnaround,
     work::{Heights, Here, Work},
 };
@@ -99,7 +99,7 @@ impl Verdict {
 
 /// Each question has its own verdict, and the worst is the failure's.
 pub fn verdict(failure: &Failure, work: &Work) -> Verdict {
-    let (worst, reads) = work.log.apart(|| {
+    let (worst, reads) = work.log.collect(|| {
         let questions = failure.by_question(work.facts);
         work.log.note((questions.len() > 1).then_some(Read::EXACT_RUNS));
         let rank = |it: &Verdict| {

@@ -13,9 +13,8 @@ use crate::memory::{
 /// With more of them on the move, few verdicts would be left.
 const TIPS: usize = 20;
 
-/// What has happened in the repository.
 #[derive(Default)]
-pub struct Moves {
+pub struct RefChanges {
     /// Some ref has changed, so git may have new commits.
     pub has_moved: bool,
     /// Each with its old tip. Those that are neither local nor any run's may be left out.
@@ -33,7 +32,7 @@ pub struct Progress {
 
 impl Progress {
     /// `None` where it is too far: the two histories have little in common, or the facts haven't merely grown.
-    pub fn between((old, was): (&Facts, &Here), work: &Work, moves: &Moves) -> Option<Self> {
+    pub fn between((old, was): (&Facts, &Here), work: &Work, refs: &RefChanges) -> Option<Self> {
         let (new, here) = (work.facts, work.here);
         if was.worktree != here.worktree || !Arc::ptr_eq(&old.remarks, &new.remarks) {
             return None;
@@ -41,8 +40,9 @@ impl Progress {
         let mut progress = Self { changed: [Read::ANYTHING].into_iter().collect(), added: added(old, new)? };
         progress.note_edits((old, was), work);
         progress.note_runs(work);
-        progress.note_moves(was, work, moves)?;
-        progress.changed.extend((moves.has_moved || !Arc::ptr_eq(&old.fixes, &new.fixes)).then_some(Read::MISSING));
+        progress.note_names(was, work, refs);
+        progress.note_histories(&moved_tips(was, work, refs)?, work)?;
+        progress.changed.extend((refs.has_moved || !Arc::ptr_eq(&old.fixes, &new.fixes)).then_some(Read::MISSING));
         Some(progress)
     }
 
@@ -68,39 +68,32 @@ impl Progress {
         self.changed.extend(higher.map(|run| Read::commit(work.run(run).content.commit.as_ref())));
     }
 
-    /// Below the lowest commit that the tips concerned don't all share, and in the files that no such commit has
-    /// touched, each of those tips gives the same answers.
-    fn note_moves(&mut self, was: &Here, work: &Work, moves: &Moves) -> Option<()> {
-        let (repository, old_head) = (work.repository, was.content.commit.as_ref());
+    fn note_names(&mut self, was: &Here, work: &Work, refs: &RefChanges) {
         let switched = [&was.branch, &work.here.branch].into_iter().filter(|_| was.branch != work.here.branch);
         self.changed.extend(switched.map(|branch| Read::branch(branch.as_deref())));
-        self.changed.extend(moves.rewritten.iter().map(|commit| Read::commit(Some(commit))));
-        let mut tips = BTreeSet::new();
-        for (name, old) in &moves.branches {
-            let new = repository.tip(name);
-            self.changed.extend((old.is_none() || new.is_none()).then(|| Read::branch(Some(name))));
-            tips.extend(new.into_iter().flat_map(|new| old.clone().into_iter().chain([new])));
-        }
-        if old_head != work.head() {
-            let is_let_go =
-                |tip: &CommitId| !repository.holds(work.head(), Some(tip)) && repository.holds(old_head, Some(tip));
-            tips.extend(repository.branches().into_iter().map(|(_, tip)| tip).filter(is_let_go));
-            tips.insert(old_head?.clone());
-        }
-        let apart = tips.iter().take(TIPS).map(|tip| repository.apart(tip, work.head()?));
-        let apart = apart.collect::<Option<Vec<_>>>().filter(|apart| apart.len() == tips.len())?;
+        let came_or_went =
+            refs.branches.iter().filter(|(name, old)| old.is_none() || work.repository.tip(name).is_none());
+        self.changed.extend(came_or_went.map(|(name, _)| Read::branch(Some(name))));
+        self.changed.extend(refs.rewritten.iter().map(|commit| Read::commit(Some(commit))));
+    }
+
+    /// Below the lowest commit that these tips and HEAD don't all share, and in the files that no such commit has
+    /// touched, each of them gives the same answers.
+    fn note_histories(&mut self, moved: &BTreeSet<CommitId>, work: &Work) -> Option<()> {
+        let repository = work.repository;
+        let apart = moved.iter().take(TIPS).map(|tip| repository.apart(tip, work.head()?));
+        let apart = apart.collect::<Option<Vec<_>>>().filter(|apart| apart.len() == moved.len())?;
         self.changed.extend(apart.iter().flat_map(|it| &it.files).map(|path| Read::file(path)));
         let Some(floor) = apart.iter().map(|it| it.floor).min() else { return Some(()) };
-        let is_above = |commit: &CommitId| {
-            let mut forms = [commit.clone()].into_iter().chain(repository.successors(commit));
+        let is_above = |commit: &&CommitId| {
+            let mut forms = [(*commit).clone()].into_iter().chain(repository.successors(commit));
             forms.any(|form| repository.height(&form).is_some_and(|height| height >= floor))
         };
         let of_runs = work.facts.runs.chunk_by(|a, b| a.content.commit == b.content.commit);
-        let branches = Vec::from_iter(work.facts.branches().filter_map(|name| repository.tip(name)));
-        let local = repository.branches();
-        let asked = of_runs.filter_map(|runs| runs[0].content.commit.as_ref()).chain(&tips).chain(&branches);
-        let asked = asked.chain(local.iter().map(|(_, tip)| tip));
-        self.changed.extend(asked.filter(|commit| is_above(commit)).map(|commit| Read::commit(Some(commit))));
+        let tips = work.facts.branches().filter_map(|name| repository.tip(name));
+        let tips = Vec::from_iter(tips.chain(repository.branches().into_iter().map(|(_, tip)| tip)));
+        let readable = of_runs.filter_map(|runs| runs[0].content.commit.as_ref()).chain(moved).chain(&tips);
+        self.changed.extend(readable.filter(is_above).map(|commit| Read::commit(Some(commit))));
         Some(())
     }
 
@@ -125,6 +118,21 @@ impl Progress {
         };
         Some(if self.has_new_runs() { Arc::new(renumbered()) } else { Arc::clone(verdict) })
     }
+}
+
+/// Where HEAD and branches have moved from and to, and the branches that HEAD no longer holds.
+fn moved_tips(was: &Here, work: &Work, refs: &RefChanges) -> Option<BTreeSet<CommitId>> {
+    let (repository, old_head, mut tips) = (work.repository, was.content.commit.as_ref(), BTreeSet::new());
+    for (name, old) in &refs.branches {
+        tips.extend(repository.tip(name).into_iter().flat_map(|new| old.clone().into_iter().chain([new])));
+    }
+    if old_head != work.head() {
+        let is_let_go =
+            |tip: &CommitId| !repository.holds(work.head(), Some(tip)) && repository.holds(old_head, Some(tip));
+        tips.extend(repository.branches().into_iter().map(|(_, tip)| tip).filter(is_let_go));
+        tips.insert(old_head?.clone());
+    }
+    Some(tips)
 }
 
 /// For each new run, how many old ones come before it. `None` unless each is later than its worktree's old ones.

@@ -10,7 +10,7 @@ use hookctl_capture::CommitId;
 use jiff::Timestamp;
 
 use super::{
-    Failure, Here, Moves, Progress, State, Verdict, Work,
+    Failure, Here, Progress, RefChanges, State, Verdict, Work,
     capping::{self, Live},
     evidence::{self, Base, Origin},
     failures,
@@ -198,11 +198,15 @@ struct Asked {
 }
 
 impl Asked {
-    fn moves(&self, model: &Model) -> Moves {
+    fn changes(&self, model: &Model) -> RefChanges {
         let names = BTreeSet::from_iter(self.branches.keys().chain(model.branches.keys()));
         let old = names.into_iter().map(|name| (name.clone(), self.branches.get(name).cloned()));
         let rewritten = model.rewrites.keys().filter(|_| model.rewrites.len() != self.rewrites).cloned().collect();
-        Moves { has_moved: false, branches: old.filter(|(name, old)| *old != model.tip(name)).collect(), rewritten }
+        RefChanges {
+            has_moved: false,
+            branches: old.filter(|(name, old)| *old != model.tip(name)).collect(),
+            rewritten,
+        }
     }
 }
 
@@ -223,8 +227,8 @@ fn a_verdict_that_is_carried_over_is_the_one_that_would_be_worked_out() {
             let judged = failures(&facts, |_, _| None).into_iter().map(|it| (Arc::new(verdict(&it, &work)), it));
             let mut verdicts: Vec<_> = judged.map(|(verdict, failure)| (failure, verdict)).collect();
             if let Some(last) = &asked[asker] {
-                let moves = last.moves(&model);
-                let progress = Progress::between((&last.facts, &last.here), &work, &moves).unwrap();
+                let changes = last.changes(&model);
+                let progress = Progress::between((&last.facts, &last.here), &work, &changes).unwrap();
                 for (failure, fresh) in &mut verdicts {
                     let earlier = last.verdicts.iter().find(|(it, _)| it.ids == failure.ids);
                     let Some(kept) = earlier.and_then(|(it, verdict)| progress.carry(verdict, it, failure)) else {
@@ -237,7 +241,7 @@ fn a_verdict_that_is_carried_over_is_the_one_that_would_be_worked_out() {
                         ("runs", progress.has_new_runs()),
                         ("commits", last.here.content.commit != here.content.commit),
                         ("switches", last.here.branch != here.branch),
-                        ("other branches", moves.branches.iter().any(|it| Some(&it.0) != here.branch.as_ref())),
+                        ("other branches", changes.branches.iter().any(|it| Some(&it.0) != here.branch.as_ref())),
                     ];
                     kinds.into_iter().for_each(|(kind, is_it)| *carried.entry(kind).or_default() += usize::from(is_it));
                 }

@@ -83,7 +83,7 @@ impl Log {
     }
 
     /// Gives what `act` reads, which isn't noted for the caller.
-    pub fn apart<T>(&self, act: impl FnOnce() -> T) -> (T, Reads) {
+    pub fn collect<T>(&self, act: impl FnOnce() -> T) -> (T, Reads) {
         let outer = self.0.replace(Some(Vec::new()));
         let value = act();
         let mut reads = self.0.replace(outer).unwrap_or_default();
@@ -94,7 +94,7 @@ impl Log {
 
     /// Whoever uses the value has read all that it did.
     pub fn once<'m, T>(&self, memo: &'m Memo<T>, find: impl FnOnce() -> T) -> &'m T {
-        let (value, reads) = memo.get_or_init(|| self.apart(find));
+        let (value, reads) = memo.get_or_init(|| self.collect(find));
         self.note(reads.iter().copied());
         value
     }

@@ -289,7 +289,7 @@ impl<'a> Work<'a> {
     pub fn follows(&self, later: usize, earlier: usize) -> bool {
         let known = self.orders.borrow().get(&(later, earlier)).cloned();
         let (follows, reads) = known.unwrap_or_else(|| {
-            let found = self.log.apart(|| self.is_later(later, earlier));
+            let found = self.log.collect(|| self.is_later(later, earlier));
             let mut orders = self.orders.borrow_mut();
             if orders.len() == ORDERS {
                 orders.clear();
@@ -340,6 +340,11 @@ impl<'a> Work<'a> {
         let height = self.known(run).height.get_or_init(|| self.height(self.run(run).content.commit.as_ref()));
         self.log.note((*height == u32::MAX).then_some(Read::MISSING));
         (*height, self.is_in_this_worktree(run), run)
+    }
+
+    /// A run may say more once its commit has been fetched.
+    pub(super) fn note_if_missing(&self, run: usize) {
+        self.log.note(self.by_height().binary_search(&(u32::MAX, run)).is_ok().then_some(Read::MISSING));
     }
 
     fn height(&self, commit: Option<&CommitId>) -> u32 {

@@ -93,8 +93,8 @@ impl Registry {
 
     /// The record that took this folder's memory while the folder couldn't be found.
     pub fn successor_of(&self, layout: &Layout) -> Option<&Record> {
-        let identity = platform::identity(&layout.common_dir)?;
-        self.repos.iter().find(|record| record.predecessors.contains(&identity))
+        let is_it = |identity: &String| platform::identity(&layout.common_dir).as_ref() == Some(identity);
+        self.repos.iter().find(|record| record.predecessors.iter().any(is_it))
     }
 
     /// The id that a capture from this work tree belongs to.

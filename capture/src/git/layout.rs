@@ -29,7 +29,7 @@ impl Layout {
         })?;
         for folder in real.ancestors() {
             // macOS lets anyone ask whether a protected file exists, and refuses only to open it.
-            match Self::read(folder).and_then(|it| platform::try_open(&it.git_dir.join("HEAD")).map(|()| it)) {
+            match Self::read(folder, folder).and_then(|it| platform::try_open(&it.git_dir.join("HEAD")).map(|()| it)) {
                 Ok(layout) => return Ok(layout),
                 // Going on would answer for a repository further up, such as one in the home folder.
                 Err(error) if error.kind() == PermissionDenied => return Err(Error::denied(folder, error)),
@@ -42,18 +42,18 @@ impl Layout {
 
     /// The work tree whose root is exactly `root`.
     pub fn at(root: &Path) -> Option<Self> {
-        Self::read(root).ok()
+        Self::read(root, &root.canonicalize().ok()?).ok().filter(|it| it.git_dir.join("HEAD").exists())
     }
 
-    fn read(root: &Path) -> io::Result<Self> {
-        let dot_git = root.join(".git");
-        let git_dir = if fs::metadata(&dot_git)?.is_file() {
-            pointed_at(&dot_git, "gitdir: ")?
-        } else {
-            dot_git.canonicalize()?
+    /// `real` is `root` with symbolic links resolved.
+    fn read(root: &Path, real: &Path) -> io::Result<Self> {
+        let dot_git = real.join(".git");
+        let git_dir = match fs::symlink_metadata(&dot_git)?.is_dir() {
+            true => dot_git,
+            false if dot_git.is_file() => pointed_at(&dot_git, "gitdir: ")?,
+            false => dot_git.canonicalize()?,
         };
         let common_dir = pointed_at(&git_dir.join("commondir"), "").unwrap_or_else(|_| git_dir.clone());
-        fs::metadata(git_dir.join("HEAD"))?;
         Ok(Self { root: root.to_owned(), git_dir, common_dir })
     }
 

@@ -58,7 +58,7 @@ pub fn entries_on(tree: &Tree, subject: &Subject, limit: usize) -> Result<Vec<En
 ///
 /// Only the newest few are ranked, so the cost doesn't follow the size of the store.
 pub fn placed_on(tree: &Tree, subject: &Subject, limit: usize) -> Result<Vec<(Entry, Placed)>> {
-    if !tree.repo.read(|memory| memory.has_anchors())? {
+    if !tree.repo.store()?.has_anchors()? {
         return Ok(Vec::new());
     }
     let (path, enough) = (subject.path, limit + limit.min(10));

@@ -72,6 +72,8 @@ fn keep_up(daemon: &Daemon, repo: &Arc<Repo>) -> Result<()> {
     }
     if upkeep::is_due_for_capping(repo)? {
         open_trees(daemon, repo)?.first().map(|tree| upkeep::cap(tree, &daemon.verdicts)).transpose()?;
+        // Capping has filled the caches with what only it asks, and each such value keeps a page from being given back.
+        cache::fit(&Vec::from_iter(daemon.caches()), 0);
         platform::trim_heap();
     }
     Ok(())

@@ -63,7 +63,7 @@ impl ToolCall {
         let caller = Caller { page: self.page, cwd: None, ..caller };
         let text = render::for_agent(&ops::run(daemon, &caller, self.op)?, self.page)?;
         let ignored = self.ignored.filter(|note| text.len() + note.len() < limits::ANSWER_BYTES);
-        Ok(ignored.map_or_else(|| text.clone(), |note| format!("{text}\n{note}")))
+        Ok(ignored.into_iter().fold(text, |text, note| text + "\n" + &note))
     }
 }
 

@@ -107,7 +107,7 @@ impl Memory<'_> {
             .map(|bytes| Print::from_bytes(&bytes)))
     }
 
-    pub fn has_anchors(&self) -> Sql<bool> {
+    pub(super) fn has_anchors(&self) -> Sql<bool> {
         Ok(self.0.one::<i64>("SELECT 1 FROM anchors LIMIT 1", [])?.is_some())
     }
 

@@ -10,6 +10,7 @@ use super::{
     backup,
     db::{self, Db, Remedy, Sql, Statements},
 };
+use crate::cache::Memo;
 
 /// The store's version is the number of these that it has had.
 pub(super) const MIGRATIONS: &[&str] = &[
@@ -25,7 +26,8 @@ pub(super) const MIGRATIONS: &[&str] = &[
 /// More than could ever wait in a spool between two reads of it.
 const RECEIPTS: u32 = 10_000;
 
-pub struct Store(pub Db);
+/// With whether it holds any anchor.
+pub struct Store(pub Db, Memo<bool>);
 
 pub struct Memory<'a>(pub(super) &'a Connection);
 
@@ -39,6 +41,11 @@ impl Store {
             store.write(|memory| memory.mark_unmarked())?;
         }
         Ok(store)
+    }
+
+    /// A diff asks this for each of its files.
+    pub fn has_anchors(&self) -> Result<bool> {
+        Ok(*self.1.get(self.0.changes().1, || self.read(|memory| memory.has_anchors()))?)
     }
 
     /// The id of its repository, after which its folder is named.
@@ -77,7 +84,7 @@ impl Store {
             }
             Ok(())
         };
-        Db::open(&path, Remedy::Restore, migrate).map(Self)
+        Db::open(&path, Remedy::Restore, migrate).map(|db| Self(db, Memo::default()))
     }
 
     pub fn read<T>(&self, act: impl FnOnce(&Memory) -> Sql<T>) -> Result<T> {

@@ -71,11 +71,17 @@ impl Watch {
 
     /// Passes the barrier, and gives the present epoch and version.
     pub fn pulse(&mut self) -> (u64, Version) {
-        let mut changed = self.catch_up();
+        if let State::Watching(watcher) = &mut self.state {
+            watcher.touch_marker();
+        }
+        // The marker is heard meanwhile.
+        let mut is_restamped = false;
         for (file, stamp) in &mut self.stamps {
             let now = Stamp::of(file);
-            changed = if std::mem::replace(stamp, now) == now { changed } else { Changed::Anything };
+            is_restamped |= std::mem::replace(stamp, now) != now;
         }
+        let heard = self.catch_up();
+        let changed = if is_restamped { Changed::Anything } else { heard };
         if changed != Changed::Nothing {
             (self.epoch, self.version) = (self.epoch + 1, Version::fresh());
         }
@@ -99,7 +105,7 @@ impl Watch {
         match &mut self.state {
             State::Troubled(_, since) if since.elapsed() < RETRY_AFTER => return Changed::Anything,
             State::Watching(watcher) => {
-                if watcher.catch_up() {
+                if watcher.wait_for_marker() {
                     let mut events = watcher.events();
                     let [changed, beyond, grew] = [
                         take(&mut events.git_changed),

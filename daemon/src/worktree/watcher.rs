@@ -120,13 +120,16 @@ impl Watcher {
         self.shared.0.lock()
     }
 
-    /// Returns once every earlier change has been recorded, or with false if that can't be known. Events arrive in
-    /// order, so hearing of a marker that is touched now proves it.
-    pub fn catch_up(&mut self) -> bool {
+    /// Events arrive in order, so hearing of the marker proves that every earlier change has been recorded.
+    pub fn touch_marker(&mut self) {
         self.events().has_heard_marker = false;
         if self.marker.as_file().set_modified(SystemTime::now()).is_err() {
-            return false;
+            self.events().lost = true;
         }
+    }
+
+    /// False if it isn't heard, or events have been lost.
+    pub fn wait_for_marker(&mut self) -> bool {
         // The marker is usually heard sooner than a sleeping thread can be woken.
         let started = Instant::now();
         while !self.events().has_heard_marker && started.elapsed() < BARRIER_SPIN {

@@ -63,13 +63,15 @@ pub fn keep(weeks: usize) {
 pub fn run(weeks: usize) {
     let worlds = [World::new(), World::new()];
     let mut askers = [(&worlds[0], 1), (&worlds[1], weeks)].map(|(world, weeks)| Asker::new(live(world, weeks)));
-    askers.iter().for_each(|asker| settle(asker.life.repo.world));
+    worlds.iter().for_each(settle);
     table::start("In turns", &["Work (medians)", "1 week", &format!("{weeks} weeks"), "Growth"]);
-    let mut memory = [String::new(), String::new()];
+    let mut memory = <[[String; 2]; 2]>::default();
     for (change, when, turns) in CHANGES {
         if matches!(change, Change::Restart) {
             compare(&mut askers, "One capture, after an edit", 15, |asker, _| (asker.edit(), once(|| asker.test())).1);
-            memory = worlds.each_ref().map(measure::daemon_memory);
+            memory[0] = worlds.each_ref().map(measure::daemon_memory);
+            worlds.iter().for_each(settle);
+            memory[1] = worlds.each_ref().map(measure::daemon_memory);
         }
         for (question, name) in QUESTIONS.iter().enumerate() {
             compare(&mut askers, &format!("{name}, {when}"), turns, |asker, turn| {
@@ -78,7 +80,8 @@ pub fn run(weeks: usize) {
             });
         }
     }
-    table::row("Daemon's private memory, before the restarts", &memory);
+    table::row("Daemon's private memory, before the restarts", &memory[0]);
+    table::row("The same at rest", &memory[1]);
     let mut row = |name, figure: &dyn Fn(&mut Asker) -> String| {
         table::row(name, &[figure(&mut askers[0]), figure(&mut askers[1]), String::new()]);
     };
@@ -107,7 +110,7 @@ fn count(world: &World, rows: &str) -> String {
 
 fn live(world: &World, weeks: usize) -> Life<'_> {
     let (mut life, mut took) = (Life::begin(world, weeks), 0.0);
-    let columns = ["Weeks", "Took", "Daemon's processor time", "Memory", "The store", "Runs kept"];
+    let columns = ["Weeks", "Took", "Daemon's processor time", "Memory", "At rest", "The store", "Runs kept"];
     table::start(&format!("{} branches, each with 20 commits and 200 runs", weeks * BRANCHES_A_WEEK), &columns);
     for week in 1..=weeks {
         took += once(|| {
@@ -117,9 +120,11 @@ fn live(world: &World, weeks: usize) -> Life<'_> {
             life.repo.git(&["repack", "-qd", "--geometric=2"]);
         });
         if week % weeks.div_ceil(10) == 0 || week == weeks {
+            let at_work = measure::daemon_memory(world);
+            settle(world);
             let busy = vitals::processor_time(measure::daemon_pid(world).unwrap());
-            let sizes =
-                [measure::daemon_memory(world), measure::size_of_files(world, "memory.db"), count(world, "runs")];
+            let store = measure::size_of_files(world, "memory.db");
+            let sizes = [at_work, measure::daemon_memory(world), store, count(world, "runs")];
             table::row(&week.to_string(), &[&[took, busy].map(table::time)[..], &sizes].concat());
         }
     }

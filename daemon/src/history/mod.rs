@@ -133,6 +133,10 @@ impl History {
         Ok(hash)
     }
 
+    pub fn forget_lookups(&self) {
+        (*self.ids.write(), *self.hashes.write()) = Default::default();
+    }
+
     pub fn ancestry(&self, tip: u32) -> Arc<Ancestry> {
         let mut known = self.ancestries.lock();
         let ancestry = match known.iter().position(|ancestry| ancestry.tip() == tip) {

@@ -17,6 +17,7 @@ use crate::{
     verdicts::upkeep,
 };
 
+pub const TICK: Duration = Duration::from_secs(1);
 const QUIET: Duration = Duration::from_secs(3);
 /// For all caches together. Each one's own budget is what it can use while the others are quiet.
 const CACHED_BYTES: usize = 20 << 20;
@@ -37,7 +38,8 @@ pub fn run(daemon: &Daemon, overdue: bool) {
         daemon.caches().for_each(Upkeep::sweep);
     }
     cache::fit(&Vec::from_iter(daemon.caches()), CACHED_BYTES);
-    if overdue {
+    let has_just_paused = daemon.has_been_quiet_for(QUIET) && !daemon.has_been_quiet_for(QUIET + TICK * 2);
+    if overdue || has_just_paused {
         platform::trim_heap();
     }
     for repo in daemon.repos.open_repos() {
@@ -70,10 +72,13 @@ fn keep_up(daemon: &Daemon, repo: &Arc<Repo>) -> Result<()> {
     if !repo.findings.lock().is_saved() {
         repo.save_findings()?;
     }
-    if upkeep::is_due_for_capping(repo)? {
-        open_trees(daemon, repo)?.first().map(|tree| upkeep::cap(tree, &daemon.verdicts)).transpose()?;
+    if upkeep::is_due_for_capping(repo)?
+        && let Some(tree) = open_trees(daemon, repo)?.first()
+    {
+        upkeep::cap(tree, &daemon.verdicts)?;
         // Capping has filled the caches with what only it asks, and each such value keeps a page from being given back.
         cache::fit(&Vec::from_iter(daemon.caches()), 0);
+        tree.history()?.forget_lookups();
         platform::trim_heap();
     }
     Ok(())

@@ -25,9 +25,11 @@ use tokio::{
 };
 
 use self::instance::Instance;
-use crate::ops::{Daemon, ahead, chores};
+use crate::ops::{
+    Daemon, ahead,
+    chores::{self, TICK},
+};
 
-const TICK: Duration = Duration::from_secs(1);
 /// Chores are done this often even if requests never pause.
 const OVERDUE_TICKS: u64 = 120;
 /// How long requests that are under way get to finish when the daemon stops.

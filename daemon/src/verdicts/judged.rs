@@ -87,7 +87,7 @@ impl Setting {
             let is_local = refs.has_local_branch(name) || old.refs.has_local_branch(name);
             is_local || !facts.on_branch(&Some((*name).to_owned())).is_empty()
         };
-        let changed = has_moved.then(|| refs.changed_since(&old.refs)).unwrap_or_default();
+        let changed = if has_moved { refs.changed_since(&old.refs) } else { Default::default() };
         let branches = changed.into_iter().filter(matters).map(|name| {
             let is_same_kind = refs.has_local_branch(name) == old.refs.has_local_branch(name);
             (name.to_owned(), old.refs.branch(name).cloned(), is_same_kind)

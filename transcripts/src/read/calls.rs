@@ -33,8 +33,9 @@ impl Calls {
         given_up
     }
 
+    /// Where ids repeat, an earlier call's result has been lost.
     pub fn end(&mut self, id: &Value) -> Option<Call> {
-        Some(self.0.remove(self.0.iter().position(|call| *id == call.id)?))
+        Some(self.0.remove(self.0.iter().rposition(|call| *id == call.id)?))
     }
 
     /// A conversation may be cut off between an edit and its result, so these count as done.

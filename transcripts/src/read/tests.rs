@@ -73,6 +73,15 @@ fn claude_code_gives_what_was_typed_and_what_was_done() {
 }
 
 #[test]
+fn a_result_is_that_of_the_latest_call_with_its_id() {
+    let mut again = edit("first");
+    again["message"]["content"][0]["input"]["file_path"] = "second".into();
+    let refusal = claude("user", json!([{"type": "tool_result", "tool_use_id": "first", "is_error": true}]));
+    let (_, told) = read(Format::ClaudeCode, "projects/-shop/own.jsonl", text_of(&[edit("first"), again, refusal]));
+    assert_eq!(told, ["edited first x"]);
+}
+
+#[test]
 fn a_half_written_line_is_read_once_it_is_whole_and_a_rewritten_file_from_its_start() {
     let folder = tempfile::tempdir().unwrap();
     let (path, second) = (folder.path().join("a.jsonl"), text_of(&[claude("user", json!("Two"))]));

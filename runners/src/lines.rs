@@ -115,7 +115,7 @@ impl Splitter {
         let mut show = |line: &[u8]| {
             emit(&line.to_str_lossy(), line.contains(&ESCAPE), take(&mut continued), &mut self.plain, give)
         };
-        if self.seen_line_feed && are_drawings(parts()) {
+        if self.seen_line_feed && returned.contains(&b'\r') && are_drawings(parts()) {
             show(parts().rfind(|part| escapes::shown(part).next().is_some()).unwrap_or_default());
         } else {
             parts().for_each(show);

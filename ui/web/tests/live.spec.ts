@@ -1,4 +1,4 @@
-import { chmodSync, rmSync } from "node:fs";
+import { chmodSync } from "node:fs";
 import type { Page } from "@playwright/test";
 import { expect, open, settled, test } from "./fixture";
 
@@ -16,10 +16,9 @@ for (const isWatched of [true, false]) {
     home.write("bin/git", `#!/bin/sh\necho "$*" >>"$HOME/started"\nexec "${git}" "$@"\n`);
     chmodSync(`${home.path}/bin/git`, 0o755);
     world.env.PATH = `${home.path}/bin:${world.env.PATH}`;
+    if (!isWatched) world.env.HOOKCTL_NO_WATCH = "1";
     const repo = world.repo("shop", { "cart.py": "x = 1\n" });
     repo.tested({ test_sum: false });
-    // The watcher gives up without a folder for its marker.
-    if (!isWatched) rmSync(`${home.path}/.hookctl/scratch`, { recursive: true });
     await open(page, repo);
     await settled(page);
     const watcher = () => repo.json<{ repos: { watcher: string }[] }>("status").repos[0]!.watcher;

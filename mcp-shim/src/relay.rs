@@ -12,7 +12,7 @@ use hookctl_wire::{
     Error, Home, Result,
     client::{Absence, Connection, PATIENCE},
     message::Session,
-    platform,
+    platform::{self, Polled},
 };
 use interprocess::local_socket::{Stream, traits::Stream as _};
 use serde_json::Value;
@@ -239,7 +239,7 @@ impl Relay {
         let (source, shared) = (Arc::clone(&stream), self.shared.clone());
         thread::spawn(move || {
             let Some(shared) = shared.upgrade() else { return };
-            let mut reader = BufReader::with_capacity(64 * 1024, &*source);
+            let mut reader = BufReader::with_capacity(64 * 1024, Polled(Arc::clone(&source)));
             let mut line = Vec::new();
             while reader.read_until(b'\n', &mut line).is_ok() && line.ends_with(b"\n") {
                 shared.handle(|relay| relay.answer(&line));

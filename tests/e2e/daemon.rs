@@ -154,29 +154,39 @@ fn a_client_that_never_reads_holds_up_no_other() {
         stalled.send(&json!({"jsonrpc": "2.0", "id": id, "method": "tools/call", "params": params}).to_string());
     }
     assert_has(&repo.mcp().call("git_status", json!({})), &["?? long.txt"]);
+    assert_has(&repo.ctl(&["call", "git_status"]).ok(), &["?? long.txt"]);
+    // If its shim has answers still to get, that starts another.
+    let pid = world.daemon();
     world.stop_daemon();
-    assert_eq!(world.daemon(), None);
+    assert_ne!(world.daemon(), pid);
 }
 
-/// A filter of the person's own, which does run, keeps git busy and tells its process id.
+/// A filter of the person's own, which does run, keeps git busy and tells its process id. A call with a member that
+/// hookctl doesn't know takes the long way, through rmcp's loop.
 #[test]
-fn git_ends_when_its_request_is_cancelled_or_its_client_vanishes() {
+fn git_ends_when_its_request_is_cancelled_its_client_vanishes_or_the_daemon_stops() {
     let world = World::new();
     let repo = world.repo("shop");
     let told = world.root.join("pid");
     repo.git(&["config", "--global", "filter.slow.clean", &format!("echo $$ > '{}'; exec sleep 600", told.display())]);
     repo.write(".git/info/attributes", "README.md filter=slow\n");
     repo.write("README.md", "# Read it\n");
-    for vanishes in [false, true] {
+    let (plain, unusual) = (json!({"name": "git_diff"}), json!({"name": "git_diff", "colour": "red"}));
+    for (params, end) in [(&plain, "cancel"), (&unusual, "cancel"), (&plain, "vanish"), (&plain, "stop")] {
         let mut mcp = repo.mcp();
-        mcp.send(r#"{"jsonrpc":"2.0","id":70,"method":"tools/call","params":{"name":"git_diff"}}"#);
+        mcp.send(&json!({"jsonrpc": "2.0", "id": 70, "method": "tools/call", "params": params}).to_string());
         let filter = || fs::read_to_string(&told).ok()?.trim().parse().ok();
         eventually("the filter runs", || filter().is_some_and(is_alive));
-        match vanishes {
-            true => mcp.server.kill().unwrap(),
-            false => mcp.send(r#"{"jsonrpc":"2.0","method":"notifications/cancelled","params":{"requestId":70}}"#),
+        let filter = filter().unwrap();
+        assert_has(&mcp.call("git_log", json!({})), &["Begin shop"]);
+        match end {
+            "cancel" => mcp.send(r#"{"jsonrpc":"2.0","method":"notifications/cancelled","params":{"requestId":70}}"#),
+            _ => mcp.server.kill().unwrap(),
         }
-        eventually("the filter ends", || !filter().is_some_and(is_alive));
+        if end == "stop" {
+            world.stop_daemon();
+        }
+        eventually("the filter ends", || !is_alive(filter));
     }
 }
 

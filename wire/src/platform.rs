@@ -5,7 +5,7 @@ use std::{
     fs::{self, Metadata},
     io,
     os::{
-        fd::AsFd,
+        fd::{AsFd, OwnedFd},
         unix::{
             ffi::{OsStrExt, OsStringExt},
             fs::{DirBuilderExt, MetadataExt, PermissionsExt},
@@ -14,6 +14,7 @@ use std::{
     },
     path::{Path, PathBuf},
     process::Command,
+    sync::Arc,
     time::{Duration, SystemTime, UNIX_EPOCH},
 };
 
@@ -173,6 +174,23 @@ pub fn is_named(folder: &fs::File, path: &Path) -> bool {
 pub fn hang_up(stream: &Stream) -> io::Result<()> {
     let Stream::UdSocket(socket) = stream;
     socket.inner().shutdown(std::net::Shutdown::Both)
+}
+
+/// A connection that was taken from an event loop, for threads to wait on.
+pub fn blocking(socket: OwnedFd) -> io::Result<Stream> {
+    rustix::io::ioctl_fionbio(&socket, false)?;
+    Ok(Stream::UdSocket(socket.into()))
+}
+
+/// Waits in `poll`. A thread that waits in `read` is also woken, at the other end's cost, whenever that has read.
+pub struct Polled(pub Arc<Stream>);
+
+impl io::Read for Polled {
+    fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
+        let Stream::UdSocket(socket) = &*self.0;
+        rustix::event::poll(&mut [PollFd::new(socket.inner(), PollFlags::IN)], None)?;
+        (&*self.0).read(buffer)
+    }
 }
 
 /// Whether every change under `path` is reported, in order. FSEvents doesn't promise order, and network and

@@ -15,7 +15,7 @@ use tokio::{
     time::timeout,
 };
 
-use super::{call::ToolCall, mcp, transport::Messages, work::Work};
+use super::{call::ToolCall, mcp, shortcut::Shortcut, transport::Messages, work::Work};
 use crate::{
     ops::{self, Caller, Daemon},
     render,
@@ -40,26 +40,27 @@ async fn send(writer: &mut (impl AsyncWrite + Unpin), value: &impl serde::Serial
 }
 
 pub async fn serve(stream: Stream, daemon: Arc<Daemon>, stop: Arc<Notify>) -> io::Result<()> {
-    let (reader, mut writer) = tokio::io::split(stream);
-    let mut reader = BufReader::new(reader);
-    let hello: Hello = receive(&mut reader, HELLO_BYTES).await?;
+    let mut stream = BufReader::new(stream);
+    let hello: Hello = receive(&mut stream, HELLO_BYTES).await?;
     // A client that only posts a call has left by now, and its call still counts.
-    let _ = send(&mut writer, &Welcome { version: VERSION.into(), pid: std::process::id() }).await;
+    let _ = send(&mut stream, &Welcome { version: VERSION.into(), pid: std::process::id() }).await;
     if let Some(session) = hello.mcp {
-        let transport = Messages::new(reader, writer);
-        let running = mcp::Server::new(daemon, session).serve(transport).await.map_err(io::Error::other)?;
+        let server = mcp::Server::new(daemon, session);
+        let shortcut = Arc::new(Shortcut::new(server.clone()));
+        let running = server.serve(Messages::start(stream, Arc::clone(&shortcut))?).await.map_err(io::Error::other)?;
+        shortcut.peer.get_or_init(|| running.peer().clone());
         return running.waiting().await.map(drop).map_err(io::Error::other);
     }
-    let call: Call = match receive(&mut reader, limits::LINE_BYTES).await {
+    let call: Call = match receive(&mut stream, limits::LINE_BYTES).await {
         Ok(call) => call,
         Err(error) => {
             let refusal = Error::failed(format!("the daemon can't read the request: {error}"))
                 .hint("Run `hookctl daemon restart`.");
-            return send(&mut writer, &Reply::Failed(refusal)).await;
+            return send(&mut stream, &Reply::Failed(refusal)).await;
         }
     };
     if matches!(call.op, Op::Stop) {
-        send(&mut writer, &Reply::Done(Output::default())).await?;
+        send(&mut stream, &Reply::Done(Output::default())).await?;
         stop.notify_one();
         return Ok(());
     }
@@ -68,11 +69,11 @@ pub async fn serve(stream: Stream, daemon: Arc<Daemon>, stop: Arc<Notify>) -> io
     let mut work = Work::start(move |cancel| answer(&daemon, Caller { cancel, ..caller }, call));
     loop {
         match timeout(HEARTBEAT, work.result()).await {
-            Ok(result) => return send(&mut writer, &result.map_or_else(Reply::Failed, Reply::Done)).await,
+            Ok(result) => return send(&mut stream, &result.map_or_else(Reply::Failed, Reply::Done)).await,
             // If the client has left, this fails, and dropping the work cancels it.
             Err(_) => {
                 let so_far = progress.lock().clone();
-                send(&mut writer, &Reply::Working(so_far)).await?;
+                send(&mut stream, &Reply::Working(so_far)).await?;
             }
         }
     }

@@ -2,6 +2,7 @@
 
 use std::{path::PathBuf, sync::Arc, time::Duration};
 
+use hookctl_capture::git::Cancel;
 use hookctl_wire::{Error, Kind, Result, VERSION, message::Session};
 use percent_encoding::{NON_ALPHANUMERIC, percent_decode_str, utf8_percent_encode};
 use rmcp::{
@@ -19,7 +20,7 @@ use super::{
     call::{self, ToolCall},
     scope::Scope,
     tools::{INSTRUCTIONS, TOOLS},
-    work::Work,
+    work::{self, Work},
 };
 use crate::ops::{Caller, Daemon, docs};
 
@@ -49,10 +50,15 @@ impl Server {
         let call = ToolCall::decode(&request.name, request.arguments.clone().unwrap_or_default())?;
         let (server, agent) =
             (self.clone(), context.client_info().map(|client| client.name).filter(|name| !name.trim().is_empty()));
-        let mut work = Work::start(move |cancel| {
+        let act = move |cancel| {
             let caller = Caller { cancel, ..Caller::inside(server.scope.choose(call.repo.as_deref(), &roots)?) };
             call.answer(&server.daemon, Caller { agent: agent.unwrap_or(caller.agent.clone()), ..caller })
-        });
+        };
+        // A plain call is already on a thread of its own.
+        if let Some(cancel) = context.extensions.get::<Cancel>() {
+            return work::contained(|| act(cancel.clone()));
+        }
+        let mut work = Work::start(act);
         tokio::select! {
             answer = work.result() => answer,
             () = context.ct.cancelled() => Err(Error::failed("the request was cancelled")),

@@ -1,4 +1,4 @@
-//! The daemon's life: one thread for all sockets, blocking threads for the work, one for chores and one that works ahead.
+//! The daemon's life: one thread that listens, blocking threads for the work, one for chores and one that works ahead.
 
 mod call;
 pub mod connection;
@@ -6,6 +6,7 @@ mod instance;
 mod log;
 mod mcp;
 mod scope;
+mod shortcut;
 mod tools;
 mod transport;
 mod work;
@@ -14,7 +15,7 @@ use std::{
     panic::{AssertUnwindSafe, catch_unwind},
     sync::Arc,
     thread,
-    time::Duration,
+    time::{Duration, Instant},
 };
 
 use hookctl_wire::{Error, Home, Result, VERSION, platform};
@@ -46,7 +47,9 @@ pub fn run(home: Home, on_ready: impl FnOnce()) -> Result<()> {
     let daemon = Arc::new(Daemon::new(home));
     let runtime = tokio::runtime::Builder::new_current_thread().enable_all().max_blocking_threads(64).build()?;
     let outcome = runtime.block_on(accept(&daemon, &instance, on_ready));
+    let deadline = Instant::now() + GRACE;
     runtime.shutdown_timeout(GRACE);
+    work::wait_for_all(deadline);
     daemon.repos.close_all();
     instance.retire();
     match &outcome {

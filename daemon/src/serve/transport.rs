@@ -1,88 +1,114 @@
-//! MCP's lines on a socket.
-//!
-//! rmcp finds a request's kind by trying each in turn, and a tool call is the fourteenth. With the processor's caches
-//! cold, that takes longer than a cached answer does, so a plain tool call is read here.
+//! MCP's lines on a socket. Two threads take turns to read it, so one can listen while the other answers a plain call.
 
-use std::io;
+use std::{
+    io::{self, BufRead, BufReader, Cursor, Read, Write},
+    sync::Arc,
+    thread,
+};
 
-use hookctl_wire::limits;
+use hookctl_wire::{
+    limits, message,
+    platform::{self, Polled},
+};
+use interprocess::local_socket::{Stream, tokio::Stream as AsyncStream};
+use parking_lot::Mutex;
 use rmcp::{
     ErrorData, RoleServer,
-    model::{
-        CallToolRequest, CallToolRequestMethod, CallToolRequestParams, ClientJsonRpcMessage, JsonObject,
-        JsonRpcVersion2_0, RequestId, RequestMetaObject, ServerJsonRpcMessage,
-    },
+    model::{ClientJsonRpcMessage, ClientNotification, RequestId, ServerJsonRpcMessage},
     transport::{
         Transport,
-        async_rw::{AsyncRwTransport, JsonRpcMessageCodec, JsonRpcMessageCodecError},
+        async_rw::{JsonRpcMessageCodec, JsonRpcMessageCodecError},
     },
 };
-use serde::Deserialize;
-use tokio::io::{AsyncBufRead, AsyncBufReadExt, AsyncReadExt, AsyncWrite, Empty};
+use tokio::sync::mpsc;
 use tokio_util::{bytes::BytesMut, codec::Decoder};
+
+use super::shortcut::{Admitted, Shortcut};
 
 /// The shim refuses a request of half this size.
 const LINE_BYTES: usize = limits::MCP_LINE_BYTES * 2;
 
-pub struct Messages<R, W: AsyncWrite> {
-    reader: R,
-    /// Reading is cancelled whenever there is something to send, so a part of a line waits here.
-    line: Vec<u8>,
-    sender: AsyncRwTransport<RoleServer, Empty, W>,
+/// Dropping it ends the session.
+pub struct Messages {
+    stream: Arc<Stream>,
+    /// A client that doesn't read holds up one thread at most.
+    output: Arc<tokio::sync::Mutex<Arc<Stream>>>,
+    lines: mpsc::Receiver<Vec<u8>>,
+    shortcut: Arc<Shortcut>,
 }
 
-#[derive(Deserialize)]
-#[serde(deny_unknown_fields)]
-struct PlainCall {
-    #[serde(rename = "jsonrpc")]
-    _version: JsonRpcVersion2_0,
-    id: RequestId,
-    #[serde(rename = "method")]
-    _method: CallToolRequestMethod,
-    params: Params,
+struct Input {
+    reader: Box<dyn BufRead + Send>,
+    to_rmcp: mpsc::Sender<Vec<u8>>,
 }
 
-#[derive(Deserialize)]
-#[serde(deny_unknown_fields)]
-struct Params {
-    name: String,
-    #[serde(default)]
-    arguments: JsonObject,
-    #[serde(rename = "_meta")]
-    meta: Option<JsonObject>,
-}
-
-fn plain_call(line: &[u8]) -> Option<ClientJsonRpcMessage> {
-    let PlainCall { id, params: Params { name, arguments, meta }, .. } = serde_json::from_slice(line).ok()?;
-    let mut request = CallToolRequest::new(CallToolRequestParams::new(name).with_arguments(arguments));
-    meta.map(|meta| request.extensions.insert(RequestMetaObject::from(meta)));
-    Some(ClientJsonRpcMessage::request(request.into(), id))
-}
-
-impl<R, W: AsyncWrite + Send + Unpin + 'static> Messages<R, W> {
-    pub fn new(reader: R, writer: W) -> Self {
-        Self { reader, line: Vec::new(), sender: AsyncRwTransport::new_server(tokio::io::empty(), writer) }
+impl Messages {
+    pub fn start(greeted: tokio::io::BufReader<AsyncStream>, shortcut: Arc<Shortcut>) -> io::Result<Self> {
+        let (unread, AsyncStream::UdSocket(socket)) = (greeted.buffer().to_vec(), greeted.into_inner());
+        let (stream, (to_rmcp, lines)) = (Arc::new(platform::blocking(socket.try_into()?)?), mpsc::channel(1));
+        let reader = Box::new(Cursor::new(unread).chain(BufReader::new(Polled(Arc::clone(&stream)))));
+        let input = Arc::new(Mutex::new(Some(Input { reader, to_rmcp })));
+        let messages = Self { output: Arc::new(Arc::clone(&stream).into()), stream, lines, shortcut };
+        for input in [Arc::clone(&input), input] {
+            let (output, shortcut) = (Arc::clone(&messages.output), Arc::clone(&messages.shortcut));
+            thread::Builder::new().name("mcp".into()).spawn(move || {
+                while let Some(call) = next_plain_call(&input, &shortcut) {
+                    // If the client has left, the thread that is reading finds that out.
+                    shortcut.answer(call, |reply| drop(write(&output.blocking_lock(), &reply)));
+                }
+            })?;
+        }
+        Ok(messages)
     }
 }
 
-impl<R: AsyncBufRead + Send + Unpin, W: AsyncWrite + Send + Unpin + 'static> Transport<RoleServer> for Messages<R, W> {
+/// Waits for its turn, and passes all other lines on. At their end it leaves no input for the other thread.
+fn next_plain_call(input: &Mutex<Option<Input>>, shortcut: &Shortcut) -> Option<Admitted> {
+    let mut turn = input.lock();
+    let mut input = turn.take()?;
+    loop {
+        let mut line = Vec::new();
+        (&mut input.reader).take(LINE_BYTES as u64).read_until(b'\n', &mut line).ok()?;
+        let line = Some(line).filter(|line| line.ends_with(b"\n"))?;
+        if let Some(call) = shortcut.admit(&line) {
+            *turn = Some(input);
+            return Some(call);
+        }
+        input.to_rmcp.blocking_send(line).ok()?;
+    }
+}
+
+fn write(mut stream: &Stream, message: &ServerJsonRpcMessage) -> io::Result<()> {
+    stream.write_all(&message::encode(message)?)
+}
+
+fn cancelled_by(message: &ClientJsonRpcMessage) -> Option<&RequestId> {
+    let ClientJsonRpcMessage::Notification(message) = message else { return None };
+    let ClientNotification::CancelledNotification(cancelled) = &message.notification else { return None };
+    cancelled.params.request_id.as_ref()
+}
+
+impl Transport<RoleServer> for Messages {
     type Error = io::Error;
 
     fn send(&mut self, message: ServerJsonRpcMessage) -> impl Future<Output = io::Result<()>> + Send + 'static {
-        self.sender.send(message)
+        let turn = Arc::clone(&self.output).lock_owned();
+        async move {
+            let stream = turn.await;
+            tokio::task::spawn_blocking(move || write(&stream, &message)).await?
+        }
     }
 
     async fn receive(&mut self) -> Option<ClientJsonRpcMessage> {
         loop {
-            let room = LINE_BYTES - self.line.len();
-            (&mut self.reader).take(room as u64).read_until(b'\n', &mut self.line).await.ok()?;
-            let line = Some(std::mem::take(&mut self.line)).filter(|line| line.ends_with(b"\n"))?;
-            let by_rmcp = || JsonRpcMessageCodec::new().decode(&mut BytesMut::from(&line[..]));
-            match plain_call(&line).map_or_else(by_rmcp, |call| Ok(Some(call))) {
-                Ok(Some(message)) => return Some(message),
+            match JsonRpcMessageCodec::new().decode(&mut BytesMut::from(&self.lines.recv().await?[..])) {
+                Ok(Some(message)) => {
+                    self.shortcut.cancel(|id| cancelled_by(&message) == Some(id));
+                    return Some(message);
+                }
                 Err(JsonRpcMessageCodecError::Serde(error)) if error.is_data() => {
                     let refusal = ErrorData::invalid_request("Invalid request", None);
-                    tokio::spawn(self.sender.send(ServerJsonRpcMessage::error(refusal, None)));
+                    tokio::spawn(self.send(ServerJsonRpcMessage::error(refusal, None)));
                 }
                 // What isn't JSON has no id to answer to.
                 Ok(None) | Err(_) => {}
@@ -91,33 +117,14 @@ impl<R: AsyncBufRead + Send + Unpin, W: AsyncWrite + Send + Unpin + 'static> Tra
     }
 
     async fn close(&mut self) -> io::Result<()> {
-        self.sender.close().await
+        self.shortcut.finish().await;
+        Ok(())
     }
 }
 
-#[cfg(test)]
-mod tests {
-    use serde_json::{Value, json};
-
-    use super::*;
-
-    fn call(params: Value) -> Vec<u8> {
-        json!({"jsonrpc": "2.0", "id": 7, "method": "tools/call", "params": params}).to_string().into_bytes()
-    }
-
-    #[test]
-    fn a_plain_call_is_read_as_rmcp_reads_it() {
-        let meta = json!({"io.modelcontextprotocol/protocolVersion": "2026-07-28", "progressToken": 3});
-        let line = call(json!({"name": "git_log", "arguments": {"max_count": 5}, "_meta": meta}));
-        let by_rmcp: ClientJsonRpcMessage = serde_json::from_slice(&line).unwrap();
-        assert_eq!(format!("{:?}", plain_call(&line).unwrap()), format!("{by_rmcp:?}"));
-        assert_eq!(json!(plain_call(&line)), json!(by_rmcp));
-    }
-
-    #[test]
-    fn anything_else_is_left_to_rmcp() {
-        let prompt = br#"{"jsonrpc": "2.0", "id": 7, "method": "prompts/get", "params": {"name": "x"}}"#.to_vec();
-        let odd = [json!({"name": "git_log", "task": {}}), json!({"name": "git_log", "arguments": []})].map(call);
-        assert!(odd.iter().chain([&prompt]).all(|line| plain_call(line).is_none()));
+impl Drop for Messages {
+    fn drop(&mut self) {
+        self.shortcut.cancel(|_| true);
+        let _ = platform::hang_up(&self.stream);
     }
 }

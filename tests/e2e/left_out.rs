@@ -153,3 +153,25 @@ fn a_skip_that_a_verbose_run_named_is_not_new_in_a_quiet_one() {
     capture(&repo, "pytest -q", "s.  [100%]\n1 passed, 1 skipped in 0.04s\n", "0");
     assert_eq!(state(&repo), "fixed");
 }
+
+#[test]
+fn a_focus_on_another_of_mochas_tests_fixes_nothing() {
+    let world = World::new();
+    let repo = world.repo("shop");
+    let source = |first| format!("describe('cart', () => {{\n  {first}('rounds', f)\n  it('adds up', g)\n}})\n");
+    repo.commit("Add", &[("test/cart.js", &source("it")), ("test/tax.js", "it('taxes', f)\n")]);
+    let failed = "\n\n  cart\n    ✔ rounds\n    1) adds up\n\n  ✔ taxes\n\n  2 passing (6ms)\n  1 failing\n\n  1) cart\n       \
+        adds up:\n     AssertionError: 41 == 42\n      at Context.<anonymous> (test/cart.js:3:30)\n\n\n\n";
+    capture(&repo, "mocha", failed, "1");
+    let state_after = |(file, text): (&str, &str), command, marks: &str| {
+        repo.git(&["checkout", "-q", "."]);
+        repo.write(file, text);
+        let count = marks.matches(['✔', '.']).count();
+        capture(&repo, command, &format!("\n\n  {marks}\n\n  {count} passing (2ms)\n\n"), "0");
+        repo.json(&["failures", "--all"])["failures"][0]["state"].take()
+    };
+    assert_eq!(state_after(("test/cart.js", &source("it.only")), "mocha", "cart\n    ✔ rounds"), "open");
+    assert_eq!(state_after(("test/cart.js", &source("it.only")), "mocha -R dot", "."), "open");
+    assert_eq!(state_after(("test/tax.js", "it.only('taxes', f)\n"), "mocha", "✔ taxes"), "open");
+    assert_eq!(state_after(("cart.js", "const total = 42\n"), "mocha -R dot", "..."), "fixed");
+}

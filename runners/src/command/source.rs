@@ -2,11 +2,15 @@
 
 /// Stands for any sign that the test may be skipped.
 pub const SKIP: &str = "skip";
+/// Another test of its file is to be the only one run, which some runners don't count as a skip.
+pub const UNFOCUSED: &str = "unfocused";
 
 const SKIPPING: [&str; 10] =
     ["skip", "xfail", "expectedfailure", "#[ignore", "disabled", ".todo", "pending", "assume", "runif", "pytestmark"];
 const SKIPPING_CALLS: [&str; 5] = ["xit", "xtest", "xdescribe", "xcontext", "xspecify"];
-const FOCUSING: [&str; 3] = [".only(", "fit(", "fdescribe("];
+const FOCUSING_CALLS: [&str; 2] = ["fit(", "fdescribe("];
+/// What `.only` may follow.
+const FOCUSABLE: [&str; 6] = ["it.", "test.", "specify.", "describe.", "context.", "suite."];
 /// Decorators and attributes that never keep a test from running.
 const HARMLESS: &str = "parametrize parameterized usefixtures filterwarnings asyncio anyio timeout patch object dict \
     given example test Test ParameterizedTest ValueSource DisplayName Fact Theory InlineData TestMethod should_panic";
@@ -22,9 +26,19 @@ pub fn own_name(name: &str) -> &str {
     }
 }
 
+/// As [`own_name`]. Where mere spaces join a title to its groups', as in Mocha, it is the longest end that is quoted.
+fn name_in<'a>(text: &str, test: &'a str) -> &'a str {
+    let own = own_name(test);
+    if own != test || has_word(text, own) {
+        return own;
+    }
+    let is_quoted = |end: &&str| ['\'', '"', '`'].iter().any(|quote| text.contains(&format!("{quote}{end}{quote}")));
+    test.match_indices(' ').map(|(at, _)| &test[at + 1..]).find(is_quoted).unwrap_or(own)
+}
+
 /// Whether the text has the test's name as a whole word.
 pub fn names(text: &str, test: &str) -> bool {
-    has_word(text, own_name(test))
+    has_word(text, name_in(text, test))
 }
 
 pub fn has_word(text: &str, word: &str) -> bool {
@@ -37,29 +51,30 @@ pub fn has_word(text: &str, word: &str) -> bool {
 /// whose name is made up at run time, those of the whole file.
 pub fn markers(text: &str, test: &str) -> Vec<String> {
     let lines: Vec<_> = text.lines().filter(|line| !line.trim().is_empty()).collect();
-    let starts: Vec<_> = (0..lines.len()).filter(|&at| has_word(lines[at], own_name(test))).collect();
+    let name = name_in(text, test);
+    let starts: Vec<_> = (0..lines.len()).filter(|&at| has_word(lines[at], name)).collect();
     let mut own: Vec<_> = starts.iter().flat_map(|&start| around(&lines, start)).collect();
     let is_for_module =
         |line: &&str| ["pytestmark", "importorskip", "allow_module_level"].iter().any(|it| line.contains(it));
     own.extend(lines.iter().copied().filter(|line| starts.is_empty() || is_for_module(line)));
 
     let mut markers: Vec<_> = own.iter().flat_map(|line| marked(line)).map(str::to_owned).collect();
-    let has_focus = |lines: &[&str]| {
-        lines
-            .iter()
-            .any(|line| line.contains(FOCUSING[0]) || FOCUSING.iter().any(|it| line.trim_start().starts_with(it)))
-    };
+    let is_unfocused = lines.iter().any(|line| focuses(line)) && !own.iter().any(|line| focuses(line));
     let may_skip = |line: &&str| {
         let first = line.trim_start().split(['(', ' ', '.']).next().unwrap_or_default();
-        let line = line.replace(own_name(test), "").to_lowercase();
+        let line = line.replace(name, "").to_lowercase();
         SKIPPING.iter().any(|word| line.contains(word)) || SKIPPING_CALLS.contains(&first)
     };
-    if own.iter().any(may_skip) || (has_focus(&lines) && !has_focus(&own)) {
-        markers.push(SKIP.into());
-    }
+    markers.extend((is_unfocused || own.iter().any(may_skip)).then(|| SKIP.into()));
+    markers.extend(is_unfocused.then(|| UNFOCUSED.into()));
     markers.sort();
     markers.dedup();
     markers
+}
+
+fn focuses(line: &str) -> bool {
+    let is_only = |call: &str| FOCUSABLE.iter().any(|it| call.starts_with(it)) && has_word(call, "only");
+    line.split([' ', '\t', '(', '{']).any(is_only) || FOCUSING_CALLS.iter().any(|it| line.trim_start().starts_with(it))
 }
 
 fn indent(line: &str) -> usize {
@@ -140,13 +155,18 @@ class TestBig:
     fn a_skipped_group_and_a_focus_on_another_test_may_skip_it() {
         let script =
             |group, other| format!("{group}('cart', () => {{\n  {other}('rounds', f)\n  it('adds up', f)\n}})\n");
-        let cases = [("describe", "it.skip"), ("describe.skip", "it"), ("describe", "it.only")];
-        assert_eq!(cases.map(|(group, other)| markers(&script(group, other), "cart > adds up").len()), [0, 1, 1]);
+        let cases =
+            [("describe", "it.skip"), ("describe.skip", "it"), ("describe", "it.only"), ("describe", "rows.only")];
+        for name in ["cart > adds up", "cart adds up"] {
+            let found = cases.map(|(group, other)| markers(&script(group, other), name).join(" "));
+            assert_eq!(found, ["", "skip", "skip unfocused", ""], "{name}");
+        }
     }
 
     #[test]
     fn a_name_is_found_only_whole() {
         assert!(names(PYTHON, "TestBig.test_first") && names("func TestCart(t", "TestCart/adds_up"));
         assert!(!names(PYTHON, "test_save"));
+        assert_eq!(["cart adds up", "cart gives up"].map(|name| names("it('adds up', f)", name)), [true, false]);
     }
 }

@@ -151,7 +151,7 @@ impl Pair<'_> {
         let (Some(name), true) = (&self.test.name, lacks_suite || self.run.lists_passes()) else { return false };
         let is_as_it_was = |text: &String| {
             let has_no_parameters = name.ends_with(source::own_name(name));
-            self.has_gained_a_skip() || (has_no_parameters && self.source(self.failing).as_ref() == Some(text))
+            self.has_gained(source::SKIP) || (has_no_parameters && self.source(self.failing).as_ref() == Some(text))
         };
         self.source(self.run).is_some_and(|text| source::names(&text, name) && (lacks_suite || is_as_it_was(&text)))
     }
@@ -166,10 +166,10 @@ impl Pair<'_> {
         })
     }
 
-    fn has_gained_a_skip(&self) -> bool {
+    fn has_gained(&self, marker: &str) -> bool {
         let version = |run: &Run| self.repository.file(&run.content, &self.test.source_file()?);
-        let may_skip = |run| self.markers(run).is_some_and(|markers| markers.iter().any(|it| it == source::SKIP));
-        version(self.run) != version(self.failing) && may_skip(self.run) && !may_skip(self.failing)
+        let has_it = |run| self.markers(run).is_some_and(|markers| markers.iter().any(|it| it == marker));
+        version(self.run) != version(self.failing) && has_it(self.run) && !has_it(self.failing)
     }
 
     fn is_gone(&self) -> bool {
@@ -186,7 +186,7 @@ impl Pair<'_> {
         let has_skips = run.may_skip_in(&self.test.suite);
         if !has_skips && counts.deselected == 0 {
             // Output that doesn't count passes doesn't count skips either.
-            return counts.passed == 0 && self.has_gained_a_skip();
+            return self.has_gained(if counts.passed == 0 { source::SKIP } else { source::UNFOCUSED });
         }
         let same_worktree =
             self.earlier.iter().rev().take(COMPARED_RUNS).take_while(|it| it.order.worktree == failing.order.worktree);

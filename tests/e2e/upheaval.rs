@@ -93,6 +93,21 @@ fn one_broken_repository_hurts_no_other() {
 }
 
 #[test]
+fn a_history_that_has_lost_a_blob_is_still_indexed() {
+    let world = World::new();
+    let (repo, text) = (world.init("shop"), "A line that stays\n".repeat(9));
+    repo.commit("Begin", &[("old.txt", &text)]);
+    let lost = repo.git(&["rev-parse", "HEAD:old.txt"]);
+    repo.git(&["rm", "-q", "old.txt"]);
+    repo.commit("Rename and edit", &[("new.txt", &(text + "And another\n"))]);
+    repo.commit("Count in cents", &[("a.rs", "a\n")]);
+    fs::remove_file(repo.path.join(".git/objects").join(&lost[..2]).join(&lost[2..])).unwrap();
+    repo.install();
+    assert_eq!(repo.search(&["cents"]), ["Count in cents"]);
+    assert_eq!(world.status()["repos"][0]["commits"], 3);
+}
+
+#[test]
 fn after_the_state_folder_is_deleted_nothing_is_acknowledged_into_the_void() {
     let world = World::new();
     let repo = world.repo("shop");

@@ -54,7 +54,14 @@ impl History {
         if let Some(id) = self.id(tip)? {
             return Ok(Some(id));
         }
-        let is_partial = look.settings()?.is_partial_clone();
+        match self.store_up_to(look, tip, look.settings()?.is_partial_clone(), effort) {
+            // A repository that has lost a blob is, from there on, like a clone that never had it.
+            Err(error) if error.message.contains("unable to read") => self.store_up_to(look, tip, true, effort),
+            stored => stored,
+        }
+    }
+
+    fn store_up_to(&self, look: &Look, tip: &str, is_partial: bool, effort: Effort) -> Result<Option<u32>> {
         match (self.missing(&look.git, tip, BRIEF_COMMITS)?, effort) {
             (Some(range), _) => self.store(&look.git, &range, is_partial, effort)?,
             (None, Effort::Brief) => return Ok(None),

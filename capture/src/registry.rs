@@ -1,6 +1,6 @@
 //! The list of repositories. Only the daemon writes it; clients read it to spool and to report without a daemon.
 
-use std::{fs, io, path::PathBuf};
+use std::{cell::LazyCell, fs, io, path::PathBuf};
 
 use hookctl_wire::{Error, Home, Kind, Result, platform, write_atomically};
 use serde::{Deserialize, Serialize};
@@ -93,8 +93,8 @@ impl Registry {
 
     /// The record that took this folder's memory while the folder couldn't be found.
     pub fn successor_of(&self, layout: &Layout) -> Option<&Record> {
-        let is_it = |identity: &String| platform::identity(&layout.common_dir).as_ref() == Some(identity);
-        self.repos.iter().find(|record| record.predecessors.iter().any(is_it))
+        let identity = LazyCell::new(|| platform::identity(&layout.common_dir));
+        self.repos.iter().find(|record| record.predecessors.iter().any(|it| Some(it) == identity.as_ref()))
     }
 
     /// The id that a capture from this work tree belongs to.

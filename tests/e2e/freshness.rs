@@ -122,6 +122,17 @@ fn a_home_that_is_a_repository_never_shows_the_state_folder() {
 }
 
 #[test]
+fn edits_after_the_scratch_folder_is_deleted() {
+    let world = World::new();
+    let repo = world.repo("shop");
+    let mcp = &mut repo.mcp();
+    assert_seen(&repo, mcp, || repo.write("first.txt", "new\n"));
+    fs::remove_dir_all(world.state.join("scratch")).unwrap();
+    assert_seen(&repo, mcp, || repo.write("README.md", "edited\n"));
+    assert_seen(&repo, mcp, || repo.write("second.txt", "new\n"));
+}
+
+#[test]
 fn attributes_in_a_folder_that_is_not_watched_yet() {
     let world = World::new();
     let repo = world.repo("shop");

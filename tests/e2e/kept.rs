@@ -81,13 +81,18 @@ fn a_daemon_that_has_followed_a_day_answers_as_a_new_one_does() {
     assert!(states.len() >= 6, "the day was too dull to show anything: {states:?}");
 }
 
-#[test]
-fn code_that_was_lost_is_found_once_a_commit_brings_it_back_elsewhere() {
-    let world = World::new();
+fn shop_with_a_note(world: &World) -> (Repo<'_>, String) {
     let repo = world.repo("shop");
     put_total(&repo, "cart.py");
     repo.commit("Add", &[]);
     let note = repo.note("Totals are in cents", &["--files", "cart.py::total"]);
+    (repo, note)
+}
+
+#[test]
+fn code_that_was_lost_is_found_once_a_commit_brings_it_back_elsewhere() {
+    let world = World::new();
+    let (repo, note) = shop_with_a_note(&world);
     let place = || {
         let file = &repo.json(&["show", &note])["files"][0];
         json!([file["path"], file["lines"]])
@@ -112,10 +117,7 @@ fn code_that_was_lost_is_found_once_a_commit_brings_it_back_elsewhere() {
 #[test]
 fn code_in_a_file_that_was_renamed_at_the_first_look_is_found_once_that_is_undone() {
     let world = World::new();
-    let repo = world.repo("shop");
-    put_total(&repo, "cart.py");
-    repo.commit("Add", &[]);
-    let note = repo.note("Totals are in cents", &["--files", "cart.py::total"]);
+    let (repo, note) = shop_with_a_note(&world);
     put_total(&repo, "sums.py");
     repo.commit("Move", &[]);
     repo.git(&["mv", "sums.py", "money.py"]);

@@ -85,6 +85,12 @@ fn repository_of<'a>(release: &Path, world: &'a World) -> Repo<'a> {
     repo
 }
 
+fn install_over(state: &Path, repo: &Repo) {
+    finish(repo.command("cp").arg("-R").arg(state).arg(&repo.world.state), b"").ok();
+    repo.install();
+    eventually("the spool drains", || repo.world.queued().is_empty());
+}
+
 /// Gives the one failure.
 #[track_caller]
 fn assert_remembers(repo: &Repo) -> Value {
@@ -108,9 +114,7 @@ fn each_releases_store_and_spool_open_whole() {
     for release in releases() {
         let world = World::new();
         let repo = repository_of(&release, &world);
-        finish(world.command("cp").arg("-R").arg(release.join("state")).arg(&world.state), b"").ok();
-        repo.install();
-        eventually("the spool drains", || world.queued().is_empty());
+        install_over(&release.join("state"), &repo);
         let failure = assert_remembers(&repo);
         assert_eq!((&failure["state"], &failure["count"], repo.entries()), (&json!("open"), &json!(2), 8));
         assert_eq!(repo.search(&["tax", "--type", "decision"]), ["Tax is per line"]);
@@ -175,9 +179,7 @@ fn each_releases_conversations_open_whole_and_its_synced_store_has_nothing_new_t
     for release in releases_with_a_team() {
         let world = World::new();
         let repo = clone_of_the_team(&release, &world);
-        finish(world.command("cp").arg("-R").arg(release.join("team/state")).arg(&world.state), b"").ok();
-        repo.install();
-        eventually("the spool drains", || world.queued().is_empty());
+        install_over(&release.join("team/state"), &repo);
         let talk = &repo.json(&["conversations"])["conversations"][0];
         assert_eq!(talk["requests"], json!(["Add a discount", "Use ten percent"]));
         assert_eq!(talk["todos"], json!([{"text": "Pick a rate", "done": false}]));

@@ -114,7 +114,8 @@ impl Failure {
             Ok(own) if work.facts.failed(own).retried => Some(Outcome::Passed),
             Ok(own) => Some(Outcome::Failed(own)),
             Err(_) => {
-                work.note_if_missing(run);
+                // A run may say more once its commit has been fetched.
+                work.recency(run);
                 outcome::passes(run, self, asked, work.facts, work.repository).then_some(Outcome::Passed)
             }
         }

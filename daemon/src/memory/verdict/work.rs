@@ -335,16 +335,11 @@ impl<'a> Work<'a> {
             || self.repository.has_arrived(&edits, ahead.base.as_ref(), &new.content)
     }
 
-    /// Orders runs from the oldest work to the newest, as far as commits tell.
+    /// Orders runs from the oldest work to the newest, as far as commits tell. Notes a commit that git lacks.
     pub fn recency(&self, run: usize) -> (u32, bool, usize) {
         let height = self.known(run).height.get_or_init(|| self.height(self.run(run).content.commit.as_ref()));
         self.log.note((*height == u32::MAX).then_some(Read::MISSING));
         (*height, self.is_in_this_worktree(run), run)
-    }
-
-    /// A run may say more once its commit has been fetched.
-    pub(super) fn note_if_missing(&self, run: usize) {
-        self.log.note(self.by_height().binary_search(&(u32::MAX, run)).is_ok().then_some(Read::MISSING));
     }
 
     fn height(&self, commit: Option<&CommitId>) -> u32 {

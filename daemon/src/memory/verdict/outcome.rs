@@ -186,7 +186,8 @@ impl Pair<'_> {
         let has_skips = run.may_skip_in(&self.test.suite);
         if !has_skips && counts.deselected == 0 {
             // Output that doesn't count passes doesn't count skips either.
-            return self.has_gained(if counts.passed == 0 { source::SKIP } else { source::UNFOCUSED });
+            return (counts.passed == 0 && self.has_gained(source::SKIP))
+                || (run.ran() < failing.ran() && self.has_gained(source::UNFOCUSED));
         }
         let same_worktree =
             self.earlier.iter().rev().take(COMPARED_RUNS).take_while(|it| it.order.worktree == failing.order.worktree);

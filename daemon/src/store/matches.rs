@@ -1,7 +1,7 @@
 //! Finding entries by their words, in a time that doesn't follow the size of the store.
 
 use hookctl_ranking::words::Query;
-use rusqlite::{params, params_from_iter, types::Value};
+use rusqlite::{params, params_from_iter};
 
 use super::{
     Filter, Memory,
@@ -68,37 +68,36 @@ impl Memory<'_> {
         self.0.column(&sql, params_from_iter(values))
     }
 
-    /// The entries worth scoring, where more than `room` match: the newest, and of the older ones those that have all
-    /// the terms or one of the rarest.
-    fn shortlist(&self, terms: &[&String], filter: &Filter, room: usize) -> Sql<Option<Vec<i64>>> {
+    /// The entries worth scoring. Where more than `room` match, those are the newest, and of the older ones those that
+    /// have all the terms or one of the rarest.
+    fn shortlist(&self, terms: &[&String], filter: &Filter, room: usize) -> Sql<Vec<i64>> {
         let mut listed = self.newest(&joined(terms, " OR "), filter, room + 1)?;
-        if listed.len() <= room {
-            return Ok(None);
+        if listed.len() <= room || terms.len() == 1 {
+            return Ok(listed);
         }
-        if terms.len() > 1 {
-            listed.extend(self.newest(&joined(terms, " AND "), filter, room)?);
-            let sql = "SELECT rowid FROM entry_terms WHERE entry_terms MATCH ?1 LIMIT ?2";
-            let holders = terms.iter().map(|term| self.0.column::<i64>(sql, params![Query::fts_of(term), room + 1]));
-            let (mut holders, mut left) = (holders.collect::<Sql<Vec<_>>>()?, room);
-            holders.sort_by_key(Vec::len);
-            let fits = |holders: &Vec<i64>| left.checked_sub(holders.len()).map(|rest| left = rest).is_some();
-            listed.extend(holders.into_iter().take_while(fits).flatten());
+        listed.extend(self.newest(&joined(terms, " AND "), filter, room)?);
+        let (mut counts, mut left) = (Vec::new(), room);
+        for &term in terms {
+            let sql = "SELECT count(*) FROM (SELECT 1 FROM entry_terms WHERE entry_terms MATCH ?1 LIMIT ?2)";
+            counts.extend(self.0.one::<usize>(sql, params![Query::fts_of(term), room + 1])?.map(|count| (count, term)));
         }
-        Ok(Some(listed))
+        counts.sort();
+        let fitting = counts.into_iter().map_while(|(count, term)| {
+            left = left.checked_sub(count)?;
+            Some(term)
+        });
+        if let rare @ [_, ..] = &Vec::from_iter(fitting)[..] {
+            listed.extend(self.newest(&joined(rare, " OR "), filter, room)?);
+        }
+        Ok(listed)
     }
 
     fn best(&self, terms: &[&String], filter: &Filter, room: usize, limit: usize) -> Sql<Vec<(i64, f64)>> {
-        let (mut values, mut listed) = (vec![Value::from(joined(terms, " OR "))], "");
-        if let Some(shortlist) = self.shortlist(terms, filter, room)? {
-            listed = "AND entry_terms.rowid >= ? AND +entry_terms.rowid IN (SELECT value FROM json_each(?))";
-            values.extend([shortlist.iter().min().copied().into(), json(&shortlist)?.into()]);
-        }
-        let condition = filter.condition(&mut values)?;
-        values.push((limit as i64).into());
-        let sql = format!(
-            "SELECT n, -bm25(entry_terms) AS score FROM entry_terms CROSS JOIN entries ON n = entry_terms.rowid
-             WHERE entry_terms MATCH ? {listed} AND {condition} ORDER BY score DESC, n DESC LIMIT ?"
-        );
-        self.0.tuples(&sql, params_from_iter(values))
+        let listed = self.shortlist(terms, filter, room)?;
+        let sql = "SELECT rowid, -bm25(entry_terms) AS score FROM entry_terms
+            WHERE entry_terms MATCH ?1 AND rowid >= ?2 AND +rowid IN (SELECT value FROM json_each(?3))
+            ORDER BY score DESC, rowid DESC LIMIT ?4";
+        let Some(oldest) = listed.iter().min() else { return Ok(Vec::new()) };
+        self.0.tuples(sql, params![joined(terms, " OR "), oldest, json(&listed)?, limit])
     }
 }

@@ -33,9 +33,11 @@ enum Change {
     /// And then as long as the quickest model takes to reply.
     SwitchAndPause,
     Restart,
+    /// As a conversation starts: the briefing, and then a model's first reply.
+    RestartAndBriefing,
 }
 
-const CHANGES: [(Change, &str, usize); 7] = [
+const CHANGES: [(Change, &str, usize); 8] = [
     (Change::Nothing, "with nothing changed", 11),
     (Change::Edit, "after an edit", 7),
     (Change::Run, "after an edit and a run", 5),
@@ -43,6 +45,7 @@ const CHANGES: [(Change, &str, usize); 7] = [
     (Change::Switch, "after a switch", 4),
     (Change::SwitchAndPause, "after a switch and a pause", 4),
     (Change::Restart, "after a restart", 1),
+    (Change::RestartAndBriefing, "after a restart, a briefing and 3 s", 1),
 ];
 
 /// Someone on the last branch, with one test failing.
@@ -179,10 +182,15 @@ impl<'a> Asker<'a> {
             Change::Run => self.test(),
             Change::Commit => drop(repo.git(&["commit", "-qam", "Go on"])),
             Change::Switch | Change::SwitchAndPause => drop(repo.git(&["switch", "-q", "-"])),
-            Change::Restart => drop(repo.ctl(&["daemon", "restart"]).ok()),
+            Change::Restart | Change::RestartAndBriefing => drop(repo.ctl(&["daemon", "restart"]).ok()),
         }
-        if matches!(change, Change::SwitchAndPause) {
-            thread::sleep(Duration::from_millis(300));
+        match change {
+            Change::SwitchAndPause => thread::sleep(Duration::from_millis(300)),
+            Change::RestartAndBriefing => {
+                self.ask(0, 0);
+                thread::sleep(Duration::from_secs(3));
+            }
+            _ => {}
         }
     }
 

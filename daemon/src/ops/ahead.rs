@@ -58,6 +58,10 @@ pub fn note(daemon: &Daemon, op: &Op, tree: &Tree) {
     let (worktree, mut interests) = (tree.look.worktree(), daemon.interests.lock());
     let earlier = interests.remove(&worktree.layout);
     let is_waited_for = earlier.as_ref().is_some_and(|earlier| earlier.spent <= ALLOWANCE);
+    // The first question, often a briefing, has needed few of the verdicts that the next may.
+    if earlier.is_none() {
+        worktree.activity.hear(false);
+    }
     let mut questions = earlier.map(|earlier| earlier.questions).unwrap_or_default();
     questions.retain(|other| latest.iter().all(|question| discriminant(other) != discriminant(question)));
     questions.extend(latest);

@@ -20,7 +20,7 @@ use crate::{
 pub const TICK: Duration = Duration::from_secs(1);
 const QUIET: Duration = Duration::from_secs(3);
 /// For all caches together. Each one's own budget is what it can use while the others are quiet.
-const CACHED_BYTES: usize = 20 << 20;
+const CACHED_BYTES: usize = 15 << 20;
 /// An index of about 50,000 files. Wider trees are read only if `locate` is used.
 const WIDE_INDEX_BYTES: u64 = 4 * 1024 * 1024;
 
@@ -73,13 +73,15 @@ fn keep_up(daemon: &Daemon, repo: &Arc<Repo>) -> Result<()> {
         repo.save_findings()?;
     }
     if upkeep::is_due_for_capping(repo)?
-        && let Some(tree) = open_trees(daemon, repo)?.first()
+        && let trees @ [tree, ..] = &open_trees(daemon, repo)?[..]
     {
         upkeep::cap(tree, &daemon.verdicts)?;
         // Capping has filled the caches with what only it asks, and each such value keeps a page from being given back.
         cache::fit(&Vec::from_iter(daemon.caches()), 0);
         tree.history()?.forget_lookups();
         platform::trim_heap();
+        // Their verdicts are worked out again before anyone waits for them.
+        trees.iter().for_each(|tree| tree.look.worktree().activity.hear(false));
     }
     Ok(())
 }

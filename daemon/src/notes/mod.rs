@@ -18,6 +18,7 @@ use crate::{
         anchor::State,
         entry::{Detail, Entry},
     },
+    store::{Memory, Sql},
     tree::{Tree, branches, culprits, places},
 };
 
@@ -34,17 +35,28 @@ pub fn is_elsewhere(tree: &Tree, id: &EntryId, made: &Position) -> Result<bool> 
 
 /// The successors that have replaced an entry here.
 pub fn superseded_by(tree: &Tree, id: &EntryId) -> Result<Vec<EntryId>> {
+    in_force(tree, tree.repo.read(|memory| memory.successors(id))?)
+}
+
+fn in_force(tree: &Tree, successors: Vec<(EntryId, Position)>) -> Result<Vec<EntryId>> {
     let mut in_force = Vec::new();
-    for (successor, made) in tree.repo.read(|memory| memory.successors(id))? {
+    for (successor, made) in successors {
         in_force.extend((!is_elsewhere(tree, &successor, &made)?).then_some(successor));
     }
     Ok(in_force)
 }
 
+/// Each of these entries, unless it has been erased, or replaced here. They are read in one transaction.
+fn standing(tree: &Tree, numbers: impl Iterator<Item = i64>) -> Result<Vec<Option<Entry>>> {
+    let read = |memory: &Memory, n| memory.entry(n)?.map(|it| Ok((memory.successors(&it.id)?, it))).transpose();
+    let entries = tree.repo.read(|memory| numbers.map(|n| read(memory, n)).collect::<Sql<Vec<_>>>())?;
+    let stands = |(successors, entry)| Ok(in_force(tree, successors)?.is_empty().then_some(entry));
+    entries.into_iter().map(|read| read.map_or(Ok(None), stands)).collect()
+}
+
 /// The entry, if recall and search show it.
 pub fn live_entry(tree: &Tree, n: i64) -> Result<Option<Entry>> {
-    let Some(entry) = tree.repo.read(|memory| memory.entry(n))?.filter(|entry| !entry.hidden) else { return Ok(None) };
-    Ok(superseded_by(tree, &entry.id)?.is_empty().then_some(entry))
+    Ok(standing(tree, [n].into_iter())?.pop().flatten().filter(|entry| !entry.hidden))
 }
 
 /// Unless `whole`, a run's output and a diff's patch are left out.

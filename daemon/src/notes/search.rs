@@ -78,12 +78,8 @@ pub fn best(
         .collect();
 
     let mut scored = Vec::new();
-    for (n, bm25) in candidates {
-        let entry = tree.repo.read(|memory| memory.entry(n))?.filter(|entry| filter.accepts(entry));
-        let Some(entry) = entry else { continue };
-        if !super::superseded_by(tree, &entry.id)?.is_empty() {
-            continue;
-        }
+    for (&(n, bm25), entry) in candidates.iter().zip(super::standing(tree, candidates.iter().map(|(n, _)| *n))?) {
+        let Some(entry) = entry.filter(|entry| filter.accepts(entry)) else { continue };
         if let Some(score) =
             blend(query, cosines.get(&n).copied(), (bm25 / top) as f32, query.closeness(&entry.searchable()))
         {

@@ -59,10 +59,14 @@ impl Memory<'_> {
 
     fn newest(&self, expression: &str, filter: &Filter, limit: usize) -> Sql<Vec<i64>> {
         let mut values = vec![expression.to_owned().into()];
-        let condition = filter.condition(&mut values)?;
+        // The few hidden entries have an index of their own, so without a filter no entry has to be read.
+        let (join, condition) = match *filter == Filter::default() {
+            true => ("", "+rowid NOT IN (SELECT n FROM entries WHERE hidden)".into()),
+            false => ("CROSS JOIN entries ON n = entry_terms.rowid", filter.condition(&mut values)?),
+        };
         values.push((limit as i64).into());
         let sql = format!(
-            "SELECT n FROM entry_terms CROSS JOIN entries ON n = entry_terms.rowid
+            "SELECT entry_terms.rowid FROM entry_terms {join}
              WHERE entry_terms MATCH ? AND {condition} ORDER BY entry_terms.rowid DESC LIMIT ?"
         );
         self.0.column(&sql, params_from_iter(values))

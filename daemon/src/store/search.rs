@@ -13,7 +13,7 @@ use super::{
 };
 use crate::memory::entry::Entry;
 
-#[derive(Debug, Clone, Default)]
+#[derive(Debug, Clone, Default, PartialEq)]
 pub struct Filter {
     pub kind: Option<EntryKind>,
     /// A prefix.

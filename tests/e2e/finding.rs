@@ -159,4 +159,8 @@ fn search_among_many_notes_still_finds_the_old_ones_that_matter() {
     assert_eq!(repo.search(&["timeout cache"])[0], old[1]);
     assert_eq!(repo.search(&["retry", "--agent", "first"]), [old[2]]);
     assert_eq!(repo.search(&["retry", "--limit", "2000"]).len(), 1500);
+    // Of words that most notes have, the newest notes that have all of them, but none that is hidden.
+    (0..3).for_each(|n| drop(repo.note(&format!("Retry later {n}"), &[])));
+    repo.ctl(&["forget", &format!("{:032x}", 1500)]).ok();
+    assert_eq!(repo.search(&["retry number"])[0], "Retry number 1498 of the timeout");
 }

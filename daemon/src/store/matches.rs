@@ -20,25 +20,21 @@ fn joined(terms: &[&String], operator: &str) -> String {
 impl Memory<'_> {
     /// The best matches with their BM25 scores, best first.
     pub fn matches(&self, terms: &[String], filter: &Filter, limit: usize) -> Sql<Vec<(i64, f64)>> {
-        let (all, room) = (Vec::from_iter(terms), SCORED.max(limit));
-        if all.is_empty() {
-            return Ok(Vec::new());
-        }
+        let room = SCORED.max(limit);
         let (mut telling, mut usual) = (Vec::new(), Vec::new());
-        for &term in &all {
+        for term in terms {
             if self.is_in_most(term)? { &mut usual } else { &mut telling }.push(term);
         }
         // BM25 gives no weight to a word that most entries have, and reads all of them to find that out.
         let mut best = if telling.is_empty() { Vec::new() } else { self.best(&telling, filter, room, limit)? };
-        if best.is_empty() && !usual.is_empty() {
-            return self.best(&usual, filter, room, limit);
+        for operator in [" AND ", " OR "] {
+            if best.len() < limit && !usual.is_empty() {
+                let mut others = self.newest(&joined(&usual, operator), filter, limit)?;
+                others.retain(|n| best.iter().all(|(known, _)| known != n));
+                best.extend(others.into_iter().map(|n| (n, 1e-6)));
+            }
         }
-        if best.len() < limit && !usual.is_empty() {
-            let mut others = self.newest(&joined(&usual, " OR "), filter, limit)?;
-            others.retain(|n| best.iter().all(|(known, _)| known != n));
-            best.extend(others.into_iter().map(|n| (n, 1e-6)));
-            best.truncate(limit);
-        }
+        best.truncate(limit);
         Ok(best)
     }
 

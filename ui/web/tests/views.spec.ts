@@ -124,6 +124,22 @@ test("a long file renders only the lines in sight, and other files say why they 
   await expect(page.getByRole("alert")).toContainText("outside the repository");
 });
 
+test("a line that is chosen just as the address catches up stays chosen", async ({ page, world }) => {
+  const repo = world.repo("steps", { "steps.txt": "step\n".repeat(30) });
+  await page.clock.install();
+  await open(page, repo, "/files?path=steps.txt&line=1");
+  await page.locator(".lines").focus();
+  await page.clock.pauseAt(await page.evaluate(() => Date.now() + 5000));
+  // The address follows 200 ms and up to a frame after a key.
+  for (let step = 0; step < 20; step++) {
+    await page.keyboard.press("ArrowDown");
+    await page.clock.runFor(195 + 2 * step);
+  }
+  await page.clock.resume();
+  await expect(page).toHaveURL(/line=21\b/);
+  await expect(page.locator(".line.chosen .number")).toHaveText("21");
+});
+
 test("Conversation has all that is kept of it, and can be erased", async ({ page, world }) => {
   const { repo } = shop(world);
   await open(page, repo, "/conversations");

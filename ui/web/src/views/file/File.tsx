@@ -87,7 +87,8 @@ function useChosen(length: number): [Lines | null, (lines: Lines | null) => void
     if (pending === undefined) return;
     const timer = setTimeout(() => {
       go(withQuery({ line: pending }), { replace: true });
-      setPending(undefined);
+      // An effect is cleaned up only after a paint, so there may be a newer choice by now.
+      setPending((latest) => (latest === pending ? undefined : latest));
     }, ADDRESS_PAUSE_MS);
     return () => clearTimeout(timer);
   }, [pending]);

@@ -15,7 +15,7 @@ use rusqlite::{Connection, ErrorCode, OpenFlags, Params, Row, TransactionBehavio
 
 const IDLE_READERS: usize = 2;
 
-/// Every connection's settings. The heap limit is shared by all of them, however many repositories are open.
+/// Every connection's settings. The heap limit is shared by all of them, and only makes SQLite reuse cached pages.
 const SETTINGS: &str = "PRAGMA cache_size = -2000; PRAGMA soft_heap_limit = 6000000; PRAGMA temp_store = MEMORY;
     PRAGMA journal_size_limit = 1000000; PRAGMA secure_delete = ON; PRAGMA foreign_keys = ON;";
 

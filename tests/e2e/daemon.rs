@@ -172,7 +172,8 @@ fn git_ends_when_its_request_is_cancelled_its_client_vanishes_or_the_daemon_stop
     repo.write(".git/info/attributes", "README.md filter=slow\n");
     repo.write("README.md", "# Read it\n");
     let (plain, unusual) = (json!({"name": "git_diff"}), json!({"name": "git_diff", "colour": "red"}));
-    for (params, end) in [(&plain, "cancel"), (&unusual, "cancel"), (&plain, "vanish"), (&plain, "stop")] {
+    let ends = [(&plain, "cancel"), (&unusual, "cancel"), (&plain, "vanish"), (&plain, "stop"), (&unusual, "stop")];
+    for (params, end) in ends {
         let mut mcp = repo.mcp();
         mcp.send(&json!({"jsonrpc": "2.0", "id": 70, "method": "tools/call", "params": params}).to_string());
         let filter = || fs::read_to_string(&told).ok()?.trim().parse().ok();

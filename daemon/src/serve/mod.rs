@@ -35,6 +35,8 @@ use crate::ops::{
 const OVERDUE_TICKS: u64 = 120;
 /// How long requests that are under way get to finish when the daemon stops.
 const GRACE: Duration = Duration::from_secs(2);
+/// How long those that are then cancelled get to end their git.
+const WIND_UP: Duration = Duration::from_millis(500);
 
 /// Serves until told to stop. `on_ready` is called once clients can connect.
 pub fn run(home: Home, on_ready: impl FnOnce()) -> Result<()> {
@@ -48,8 +50,9 @@ pub fn run(home: Home, on_ready: impl FnOnce()) -> Result<()> {
     let runtime = tokio::runtime::Builder::new_current_thread().enable_all().max_blocking_threads(64).build()?;
     let outcome = runtime.block_on(accept(&daemon, &instance, on_ready));
     let deadline = Instant::now() + GRACE;
+    // This drops the tasks, and so cancels their work, only after it has waited.
     runtime.shutdown_timeout(GRACE);
-    work::wait_for_all(deadline);
+    work::wait_for_all(deadline.max(Instant::now() + WIND_UP));
     daemon.repos.close_all();
     instance.retire();
     match &outcome {

@@ -20,7 +20,7 @@ impl<T: Send + 'static> Work<T> {
     pub fn start(act: impl FnOnce(Cancel) -> Result<T> + Send + 'static) -> Self {
         let cancel = Cancel::default();
         let heeded = cancel.clone();
-        Self { task: tokio::task::spawn_blocking(move || act(heeded)), cancel }
+        Self { task: tokio::task::spawn_blocking(move || contained(|| act(heeded))), cancel }
     }
 
     pub async fn result(&mut self) -> Result<T> {
@@ -28,7 +28,7 @@ impl<T: Send + 'static> Work<T> {
     }
 }
 
-/// Shared by all work on threads that the runtime doesn't know of.
+/// Shared by all work, on whichever thread.
 static UNDER_WAY: RwLock<()> = RwLock::new(());
 
 pub fn wait_for_all(deadline: Instant) {
